@@ -1,0 +1,1 @@
+"""Named data sets and users' files, read into one kind of record."""

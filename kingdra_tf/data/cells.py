@@ -1,0 +1,74 @@
+"""A table's columns: finding them by name, and reading their cells as text or numbers."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kingdra_tf.errors import InputError
+
+MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "–", "—"]  # noqa: RUF001
+NUMERIC_SHARE = 0.9
+POINT_STYLE = r"[+-]?(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|\d*)(?:\.\d*)?(?:e[+-]?\d+)?"
+COMMA_STYLE = r"[+-]?(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?(?:e[+-]?\d+)?"
+
+
+def find_column(name: str, columns: Iterable[str]) -> str:
+    """The column called `name`; letter case and outer spaces matter only if two columns clash."""
+    columns = list(columns)
+    if name in columns:
+        return name
+    alike = [c for c in columns if c.strip().casefold() == name.strip().casefold()]
+    if len(alike) != 1:
+        shown = ", ".join(map(repr, columns[:20])) + (", ..." if len(columns) > 20 else "")
+        raise InputError(f"There is no single column called {name!r}. The columns are {shown}.")
+    return alike[0]
+
+
+def as_string(cell: Any) -> str:
+    """A cell as it was written; an empty one is ""."""
+    if isinstance(cell, str):
+        return cell if cell.isascii() else cell.encode(errors="replace").decode()
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    if np.ndim(cell) == 0 and pd.isna(cell):
+        return ""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def as_strings(column: pd.Series) -> list[str]:
+    return [as_string(cell) for cell in column.tolist()]
+
+
+def as_numbers(column: pd.Series) -> np.ndarray | None:
+    """float64 values with NaN for empty or stray cells, or None if the column is not numeric.
+
+    Currency and percent signs, grouped thousands and decimal commas are understood.
+    """
+    if column.dtype.kind in "biuf" and not isinstance(column.dtype, pd.CategoricalDtype):
+        return column.to_numpy(np.float64, na_value=np.nan)
+    if column.dtype.kind in "mM" or isinstance(column.dtype, pd.CategoricalDtype):
+        return None
+    cells = pd.Series(as_strings(column), dtype="str").str.strip().str.lower()
+    filled = ~cells.isin(MISSING)
+    cells = cells.str.replace("[\\s\u00a0\u202f$€£¥%'\u2019]", "", regex=True)
+    cells = cells.str.replace("\u2212", "-").str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    as_point, as_comma = (cells.str.fullmatch(s) & filled for s in (POINT_STYLE, COMMA_STYLE))
+    if max(as_point.sum(), as_comma.sum()) < NUMERIC_SHARE * filled.sum():
+        return None
+    grouped = cells[filled].str.contains(",")
+    if as_point.sum() == as_comma.sum() and grouped.any() and not grouped.all():
+        # Decimal commas would not all be followed by exactly three digits, with none below 1.
+        plain = pd.to_numeric(cells[filled][~grouped], errors="coerce").abs()
+        if plain.max() >= 1000:
+            raise InputError(
+                f"Column {column.name!r} is ambiguous: the comma in "
+                f"{cells[filled][grouped].iloc[0]!r} could mark thousands or decimals. "
+                "Write its numbers without commas."
+            )
+    if as_comma.sum() > as_point.sum():
+        cells = cells.where(as_comma).str.replace(".", "").str.replace(",", ".")
+    else:
+        cells = cells.where(as_point).str.replace(",", "")
+    return pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)

@@ -1,0 +1,144 @@
+"""Collections of images that are read one at a time, so that none has to fit in memory."""
+
+import hashlib
+import tempfile
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageOps
+
+from kingdra_tf.errors import InputError
+
+pillow_heif.register_heif_opener()
+
+SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".heic", ".heif", ".avif", ".bmp", ".gif"}
+SUFFIXES |= {".tif", ".tiff", ".pgm", ".ppm"}
+# No encoder looks at more than 224 px, so a larger file is decoded at no less than four times that.
+ENOUGH_PIXELS = 896
+
+
+class Images(ABC):
+    """uint8 images, [height, width, 1 or 3]."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def load(self, index: int) -> np.ndarray | None:
+        """The image, or None if it cannot be decoded."""
+
+    def preview(self, index: int, side: int) -> Image.Image:
+        """A readable image, shrunk to fit `side` x `side`."""
+        return _shrunk(self.load(index), side)
+
+    def digest(self, index: int) -> bytes:
+        """Identifies the image by its content."""
+        pixels = self.load(index)
+        assert pixels is not None
+        return hashlib.sha256(str(pixels.shape).encode() + pixels.tobytes()).digest()
+
+
+class ImagesInMemory(Images):
+    """An array of images, or a list of arrays or PIL images of any sizes."""
+
+    def __init__(self, images: Sequence[Any] | np.ndarray) -> None:
+        self.images = images
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def load(self, index: int) -> np.ndarray:
+        image = self.images[index]
+        return _upright(image) if isinstance(image, Image.Image) else as_uint8(image, index)
+
+
+class ImageFiles(Images):
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.paths = paths
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def preview(self, index: int, side: int) -> Image.Image:
+        return _shrunk(self.load(index, enough=side), side)
+
+    def load(self, index: int, enough: int = ENOUGH_PIXELS) -> np.ndarray | None:
+        try:
+            with Image.open(self.paths[index]) as image:
+                image.draft(None, (enough, enough))
+                return _upright(image)
+        except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError):
+            return None
+
+    def digest(self, index: int) -> bytes:
+        try:
+            return hashlib.sha256(self.paths[index].read_bytes()).digest()
+        except OSError:
+            return b""
+
+
+class SpooledImages(Images):
+    """Images that can only be streamed, copied to a temporary file."""
+
+    def __init__(self, images: Iterable[np.ndarray]) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as this object
+        self._lock = threading.Lock()
+        self._places: list[tuple[int, int, tuple[int, ...]]] = []
+        for index, image in enumerate(images):
+            pixels = as_uint8(image, index)
+            self._places.append((self._file.tell(), pixels.size, pixels.shape))
+            self._file.write(pixels.tobytes())
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def load(self, index: int) -> np.ndarray:
+        start, size, shape = self._places[index]
+        with self._lock:
+            self._file.seek(start)
+            return np.frombuffer(self._file.read(size), np.uint8).reshape(shape)
+
+
+def as_uint8(image: Any, index: int) -> np.ndarray:
+    """An array's pixels on the 0 to 255 scale, with any alpha laid over white."""
+    pixels = np.asarray(image)
+    pixels = pixels[..., None] if pixels.ndim == 2 else pixels
+    if pixels.ndim != 3 or pixels.shape[-1] not in (1, 3, 4) or not pixels.size:
+        raise InputError(
+            "An image must be [height, width] or [height, width, 1, 3 or 4 channels]; "
+            f"image {index} has shape {np.shape(image)}."
+        )
+    if pixels.dtype != np.uint8:
+        low, high = pixels.min(), pixels.max()
+        fractions = pixels.dtype.kind in "fb" and high <= 1
+        top = 1 if fractions else 65535 if pixels.dtype == np.uint16 else 255
+        if not 0 <= low <= high <= top:
+            raise InputError(
+                f"Pixels must run from 0 to 255, or from 0 to 1; image {index} has {low} to {high}."
+            )
+        pixels = np.round(pixels * (255 / top)).astype(np.uint8)
+    return _upright(Image.fromarray(pixels)) if pixels.shape[-1] == 4 else pixels
+
+
+def _shrunk(pixels: np.ndarray | None, side: int) -> Image.Image:
+    assert pixels is not None
+    image = Image.fromarray(pixels if pixels.shape[-1] == 3 else pixels[..., 0])
+    image.thumbnail((side, side))
+    return image
+
+
+def _upright(image: Image.Image) -> np.ndarray:
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith(("I", "F")):
+        # Deep images seldom fill their range, and a plain conversion would clip them to white.
+        values = np.nan_to_num(np.asarray(image, np.float32)).clip(0)
+        image = Image.fromarray(np.round(values * (255 / max(values.max(), 1e-9))).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    image = image.convert("L" if image.mode in ("1", "L") else "RGB")
+    return np.atleast_3d(np.asarray(image.reduce(max(1, min(image.size) // ENOUGH_PIXELS))))

@@ -1,0 +1,107 @@
+"""Table files to a DataFrame whose text cells are exactly as written."""
+
+import csv
+import io
+import json
+from collections import Counter
+from pathlib import Path
+
+import charset_normalizer
+import clevercsv
+import pandas as pd
+
+from kingdra_tf.data.cells import as_numbers, as_string
+from kingdra_tf.errors import InputError
+
+DELIMITED = {".csv", ".tsv", ".tab"}
+SPREADSHEETS = {".xlsx", ".xlsm", ".xls", ".ods"}
+JSON_LINES = {".jsonl", ".ndjson"}
+SUFFIXES = DELIMITED | SPREADSHEETS | JSON_LINES | {".parquet"}
+SNIFFED_CHARACTERS = 20_000
+
+csv.field_size_limit(2**30)
+
+
+def read_text(path: Path) -> str:
+    match = charset_normalizer.from_bytes(path.read_bytes(), preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(f"{path} is not text in any known encoding.")
+    return str(match)
+
+
+def read_table(path: Path, notes: list[str]) -> pd.DataFrame:
+    """Reads by suffix, and adds to `notes` anything that was left out."""
+    suffix = path.suffix.lower()
+    if suffix == ".parquet":
+        table = pd.read_parquet(path)
+        return table.reset_index(drop=not any(table.index.names))
+    if suffix in JSON_LINES:
+        return pd.DataFrame(_records(path), dtype=object)
+    if suffix in DELIMITED:
+        return _under_header(_delimited(path), path, notes)
+    book = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="calamine")
+    name = max(book, key=lambda sheet: book[sheet].size)
+    if sum(sheet.size > 0 for sheet in book.values()) > 1:
+        notes.append(f"Read the largest sheet, {name!r}, of {len(book)}.")
+    grid = [[as_string(cell) for cell in row] for row in book[name].to_numpy().tolist()]
+    return _under_header(grid, path, notes)
+
+
+def _records(path: Path) -> list[dict]:
+    records = []
+    for number, line in enumerate(io.StringIO(read_text(path), newline=None), start=1):
+        try:
+            records += [dict(json.loads(line).items())] if line.strip() else []
+        except (json.JSONDecodeError, AttributeError):
+            raise InputError(f"Line {number} of {path} is not a JSON object.") from None
+    return records
+
+
+def _delimited(path: Path) -> list[list[str]]:
+    text = read_text(path)
+    dialect = clevercsv.Sniffer().sniff(text[:SNIFFED_CHARACTERS], delimiters=list(",;\t|"))
+    delimiter = (dialect and dialect.delimiter) or ","
+    # In tab-separated files a quote is usually just a character.
+    quoting = csv.QUOTE_NONE if delimiter == "\t" and not dialect.quotechar else csv.QUOTE_MINIMAL
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, quoting=quoting, strict=True
+    )
+    try:
+        return list(reader)
+    except csv.Error as error:
+        raise InputError(
+            f"{path} has an unbalanced quote by line {reader.line_num}: {error}."
+        ) from None
+
+
+def _under_header(grid: list[list[str]], path: Path, notes: list[str]) -> pd.DataFrame:
+    """Finds the header below any title, and drops blank rows and columns."""
+    numbered = [(n, row) for n, row in enumerate(grid, start=1) if any(map(str.strip, row))]
+    if not numbered:
+        raise InputError(f"Clustering needs at least 2 rows; {path} has 0.")
+    filled = [sum(bool(cell.strip()) for cell in row) for _, row in numbered[:200]]
+    usual = max(Counter(filled).items(), key=lambda item: item[::-1])[0]
+    # A header may leave one cell empty, above an index column.
+    first = next(i for i, count in enumerate(filled) if count >= min(usual, max(usual - 1, 2)))
+    if first:
+        notes.append(f"Skipped {first} line(s) above the header.")
+    top = numbered[first][1]
+    header = [cell.strip() for cell in top]
+    named = [cell for cell in header if cell]
+    numbers = as_numbers(pd.Series(named))
+    years = all(len(cell) == 4 and cell.isdigit() for cell in named) and named == sorted(set(named))
+    if numbers is None or years or named == [str(i) for i in range(len(named))]:
+        body = [(n, row) for n, row in numbered[first + 1 :] if row != top]
+    else:
+        notes.append("The first row holds numbers, so it was taken as data, not as a header.")
+        header, body = [""] * len(header), numbered[first:]
+    for number, row in body:
+        if any(map(str.strip, row[len(header) :])):
+            raise InputError(
+                f"Row {number} of {path} has {len(row)} cells, but the header has {len(header)}. "
+                "Put quotes around text that holds the separator."
+            )
+    names = [name or f"column_{place}" for place, name in enumerate(header, start=1)]
+    rows = [(row + [""] * len(names))[: len(names)] for _, row in body]
+    table = pd.DataFrame(rows, columns=names, dtype="str")
+    return table.loc[:, [bool(name) or table.iloc[:, i].any() for i, name in enumerate(header)]]

@@ -1,0 +1,1 @@
+"""Raw samples to vectors. The same Keras layers serve fitting, prediction and export."""

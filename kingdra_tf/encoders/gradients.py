@@ -1,0 +1,113 @@
+"""A weight-free encoder for small grey images: where the edges are, and which way they face."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from kingdra_tf.arrays import chunks, spread_rows
+from kingdra_tf.data.images import Images
+from kingdra_tf.encoders.base import serializable, unit_length
+from kingdra_tf.encoders.images import ImageEncoder
+from kingdra_tf.encoders.projection import Projection, principal
+
+SIDE, GRID, ORIENTATIONS, POOL_SIGMA = 28, 7, 12, 2.0
+SPREAD = 6.2  # The standard deviation, in pixels, that an upright figure is given vertically.
+LAYOUT_WEIGHT = 0.35
+WIDTH, WHITENING, FITTED_IMAGES = 64, 0.25, 5_000
+JITTER, JITTER_PIXELS = 0.1, 0.8
+
+_PLACES = np.arange(SIDE, dtype=np.float32)
+_CELLS = (np.arange(GRID, dtype=np.float32) + 0.5) * SIDE / GRID - 0.5
+_WINDOWS = np.exp(-((_PLACES[:, None] - _CELLS) ** 2) / (2 * POOL_SIGMA**2))
+_POOL = np.kron(*[_WINDOWS / _WINDOWS.sum(axis=0)] * 2)  # [pixels, cells]
+
+
+@serializable
+class GradientEncoder(ImageEncoder):
+    """Pooled gradient orientations of the figure set upright, and a coarse copy of the image.
+
+    Setting the figure upright discards its place, size and slant. The coarse copy keeps enough of
+    them, and of brightness, for data in which they are what differs.
+    """
+
+    shape = (SIDE, SIDE, 1)
+
+    def __init__(self, projection: Projection) -> None:
+        super().__init__(projection=projection)
+        self.n_features = projection.n_out
+
+    @classmethod
+    def fit(cls, images: Images) -> "GradientEncoder":
+        n_raw = (ORIENTATIONS + 1) * GRID**2
+        raw = cls(Projection.of(np.zeros(n_raw), np.ones(n_raw)))
+        rows = chunks(spread_rows(len(images), FITTED_IMAGES).tolist())
+        features = np.concatenate([raw.encode_rows(images, chunk) for chunk in rows])
+        return cls(principal(features[np.isfinite(features[:, 0])], WIDTH, WHITENING))
+
+    def embed(self, images: tf.Tensor, jitter: np.ndarray | float = 0.0) -> tf.Tensor:
+        """`jitter` is added to each image's affine map: [batch, 2, 3]."""
+        pixels = tf.cast(images[..., 0], tf.float32) / 255
+        border = tf.concat([pixels[:, 0], pixels[:, -1], pixels[..., 0], pixels[..., -1]], axis=1)
+        figure = pixels - tf.sort(border)[:, 2 * SIDE, None, None]
+        edges = _edges(_warp(figure, _upright_map(tf.abs(figure)), jitter))
+        layout = tf.reshape(pixels, (-1, SIDE**2)) @ _POOL * (2.5 / GRID)
+        return self.projection.call(tf.concat([edges, LAYOUT_WEIGHT * layout], axis=1))
+
+    def views(self, images: Images, rows: Sequence[int], count: int, seed: int) -> np.ndarray:
+        """Encodings of randomly distorted copies of the rows: [count, rows, features]."""
+        rng, parts = np.random.default_rng([seed, 4]), []
+        for chunk in chunks(rows):
+            resized = tf.constant(self.load(images, chunk)[0])
+            jitters = rng.normal(0, [JITTER, JITTER, JITTER_PIXELS], (count, len(chunk), 2, 3))
+            parts.append([self.embed(resized, jitter.astype(np.float32)) for jitter in jitters])
+        return np.concatenate(parts, axis=1)
+
+    def describe(self) -> str:
+        return f"{self.n_features} components of edge orientations"
+
+
+def _upright_map(mass: tf.Tensor) -> tf.Tensor:
+    """From centred output coordinates to those of each image, by its moments: [batch, 2, 3]."""
+    mass += 1e-6
+    mass /= tf.reduce_sum(mass, axis=(1, 2), keepdims=True)
+    xs, ys = np.meshgrid(_PLACES, _PLACES)
+    powers = np.stack([xs, ys, xs * xs, ys * ys, xs * ys], axis=-1).reshape(-1, 5)
+    x, y, xx, yy, xy = tf.unstack(tf.reshape(mass, (-1, SIDE**2)) @ powers, axis=1)
+    tall = tf.maximum(yy - y * y, 1.0)
+    slant = tf.clip_by_value((xy - x * y) / tall, -1, 1)
+    wide = tf.maximum(xx - x * x - slant**2 * tall, 1.0)
+    # The width goes only halfway to a standard one, so that thin figures stay thin.
+    y_scale, x_scale = tall**0.5 / SPREAD, (tall * wide) ** 0.25 / SPREAD
+    entries = [x_scale, slant * y_scale, x, tf.zeros_like(x), y_scale, y]
+    return tf.reshape(tf.stack(entries, axis=1), (-1, 2, 3))
+
+
+def _warp(pixels: tf.Tensor, maps: tf.Tensor, jitter: np.ndarray | float) -> tf.Tensor:
+    maps += jitter
+    linear = maps[..., :2]
+    shift = maps[..., 2:] - tf.reduce_sum(linear, axis=-1, keepdims=True) * (SIDE - 1) / 2
+    transforms = tf.pad(tf.reshape(tf.concat([linear, shift], axis=-1), (-1, 6)), [[0, 0], [0, 2]])
+    return tf.raw_ops.ImageProjectiveTransformV3(
+        images=pixels[..., None],
+        transforms=transforms,
+        output_shape=(SIDE, SIDE),
+        fill_value=0.0,
+        interpolation="BILINEAR",
+    )[..., 0]
+
+
+def _edges(pixels: tf.Tensor) -> tf.Tensor:
+    """Square roots of Sobel responses, by orientation and cell, at unit length."""
+    padded = tf.pad(pixels, [[0, 0], [1, 1], [1, 1]])
+    dx, dy = padded[:, :, 2:] - padded[:, :, :-2], padded[:, 2:] - padded[:, :-2]
+    dx = tf.reshape(dx[:, :-2] + 2 * dx[:, 1:-1] + dx[:, 2:], (-1, SIDE**2))
+    dy = tf.reshape(dy[..., :-2] + 2 * dy[..., 1:-1] + dy[..., 2:], (-1, SIDE**2))
+    step = 2 * np.pi / ORIENTATIONS
+    # An orientation responds to gradients within one step of it.
+    threshold = tf.sqrt(dx * dx + dy * dy) * np.cos(step)
+    pooled = [
+        tf.nn.relu(dx * np.cos(angle) + dy * np.sin(angle) - threshold) @ _POOL
+        for angle in step * np.arange(ORIENTATIONS)
+    ]
+    return unit_length(tf.sqrt(tf.concat(pooled, axis=1)))

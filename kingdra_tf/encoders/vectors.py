@@ -1,0 +1,101 @@
+"""Rows of numbers: embeddings as they are, and scaling or reduction for the rest."""
+
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from scipy import sparse
+
+from kingdra_tf.arrays import row_chunks, spread_rows
+from kingdra_tf.encoders.base import Encoder, serializable
+from kingdra_tf.encoders.projection import Projection, as_tensor, principal
+from kingdra_tf.errors import InputError
+
+WIDE, REDUCED_WIDTH, COUNT_WIDTH = 4_096, 128, 50
+TABLE_WIDTH, UNLIKE_SCALES = 256, 25
+FITTED_ROWS = 50_000
+
+
+@serializable
+class VectorEncoder(Encoder):
+    """
+    Args:
+        depth: For counts, the total that each row is scaled to before `log1p`; else 0.
+        projection: Applied after that, if any.
+    """
+
+    kind = "vectors"
+
+    def __init__(self, n_in: int, depth: float = 0.0, projection: Projection | None = None) -> None:
+        super().__init__(n_in=n_in, depth=depth, projection=projection)
+        self.n_features = projection.n_out if projection else n_in
+
+    @classmethod
+    def fit(cls, values: Any) -> "VectorEncoder":
+        """Decides from the values whether they are counts, wide rows, a table or embeddings."""
+        n_samples, width = values.shape
+        most = FITTED_ROWS if sparse.issparse(values) else min(FITTED_ROWS, 2**27 // width)
+        rows = values[spread_rows(n_samples, max(most, 500))]
+        if _are_counts(rows):
+            rows = sparse.csr_array(rows, dtype=np.float32)
+            depth = float(max(np.median(rows.sum(axis=1)), 1))
+            logged = _log_depth(as_tensor(rows), depth)
+            rows = sparse.csr_array((logged.values, logged.indices.numpy().T), shape=rows.shape)
+            return cls(width, depth, principal(rows, COUNT_WIDTH))
+        if width > (REDUCED_WIDTH if sparse.issparse(rows) else WIDE):
+            return cls(width, projection=principal(rows.astype(np.float32), REDUCED_WIDTH))
+        if width <= TABLE_WIDTH:
+            rows = rows.toarray() if sparse.issparse(rows) else rows
+            deviations = rows.std(axis=0, dtype=np.float64)
+            varying = np.sort(deviations[deviations > 0])
+            # Columns in different units: a few of them would drown all the others.
+            if len(varying) and varying[-1] > UNLIKE_SCALES * varying[(len(varying) - 1) // 2]:
+                scales = np.divide(1, deviations, np.zeros(width), where=deviations > 0)
+                return cls(width, projection=Projection.of(rows.mean(0, np.float64), scales))
+        return cls(width)
+
+    def input_specs(self) -> tf.TensorSpec:
+        return tf.TensorSpec((None, self.n_in), tf.float32)
+
+    def call(self, rows: Any) -> tf.Tensor:
+        is_sparse = isinstance(rows, tf.SparseTensor)
+        if self.depth:
+            rows = _log_depth(rows if is_sparse else tf.sparse.from_dense(rows), self.depth)
+        if self.projection:
+            return self.projection.call(rows)
+        return tf.sparse.to_dense(rows) if is_sparse else rows
+
+    def encode(self, values: Any) -> np.ndarray:
+        if values.shape[1] != self.n_in:
+            raise InputError(
+                f"X has {values.shape[1]} features, but Kingdra is expecting {self.n_in} features "
+                "as input."
+            )
+        if not self.projection and not sparse.issparse(values):
+            return values
+        return np.concatenate([self.call(as_tensor(chunk)) for _, chunk in row_chunks(values)])
+
+    def describe(self) -> str:
+        if self.depth:
+            return f"counts, normalised for depth, logged and reduced to {self.n_features}"
+        if self.n_features < self.n_in:
+            return f"{self.n_features} principal components of the columns"
+        return (
+            "the columns, each scaled to unit variance"
+            if self.projection
+            else "the rows as they are"
+        )
+
+
+def _are_counts(rows: Any) -> bool:
+    """Whole, non-negative and mostly zero; if dense, also wider than flattened small images."""
+    if rows.shape[1] <= (COUNT_WIDTH if sparse.issparse(rows) else 1_024) or rows.min() < 0:
+        return False
+    cells = rows.data if sparse.issparse(rows) else rows[rows != 0]
+    return bool(len(cells) < np.prod(rows.shape) / 2 and (cells % 1 == 0).all())
+
+
+def _log_depth(counts: tf.SparseTensor, depth: float) -> tf.SparseTensor:
+    row_of = counts.indices[:, 0]
+    totals = tf.gather(tf.math.segment_sum(counts.values, row_of), row_of)
+    return counts.with_values(tf.math.log1p(depth * tf.math.divide_no_nan(counts.values, totals)))

@@ -1,0 +1,206 @@
+"""`Kingdra`, the scikit-learn clusterer."""
+
+import tempfile
+from collections.abc import Callable, Mapping
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from kingdra_tf import fitting, progress, recipes
+from kingdra_tf.assigner import Assigner
+from kingdra_tf.data.in_memory import as_samples
+from kingdra_tf.data.samples import Samples
+from kingdra_tf.encoders.choose import suited_to
+from kingdra_tf.errors import InputError
+from kingdra_tf.outputs import export, model_folder, report
+from kingdra_tf.results import Assignment, RoundRecord, Summary
+
+
+class Kingdra(ClusterMixin, BaseEstimator):
+    """Clusters vectors, sparse rows, images, strings, a DataFrame or a `tf.data.Dataset`.
+
+    It trains under the `tf.distribute` strategy in scope, else mirrored over the GPUs present.
+
+    Args:
+        n_clusters: A number, or "auto".
+        recipe: "default", one of the paper's such as "paper-mnist", or a `Recipe`.
+        loss: "im" (every recipe's own), "dot", or a function from probabilities
+            [members, batch, clusters] to a loss for each member.
+        encoder: "auto" (the recipe's own), "none", a built-in name, a keras-hub preset or a folder.
+        n_members, n_rounds, n_epochs: Override the recipe's.
+        random_state: The seed. The same seed and data give the same clusters.
+        verbose: Whether to print what is done, with progress bars.
+
+    Attributes:
+        labels_: [samples], clusters from 0, largest first; -1 for an unreadable image file.
+        confidence_: [samples], the probability of that cluster.
+        n_clusters_: The number of clusters.
+        summary_: Cluster names, the verdict on trust, the course of the rounds, the settings.
+        seconds_: The time that each stage of `fit` took.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | str = "auto",
+        *,
+        recipe: str | recipes.Recipe = "default",
+        loss: str | Callable[..., Any] | None = None,
+        encoder: str = "auto",
+        n_members: int | None = None,
+        n_rounds: int | None = None,
+        n_epochs: int | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.recipe = recipe
+        self.loss = loss
+        self.encoder = encoder
+        self.n_members = n_members
+        self.n_rounds = n_rounds
+        self.n_epochs = n_epochs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(
+        self, X: Any, y: Any = None, known_labels: Mapping[int, Any] | None = None
+    ) -> "Kingdra":
+        """Clusters `X`. `y` is ignored; `known_labels`, {row: label}, steer and name the clusters."""
+        self.fit_assign(X, known_labels)
+        return self
+
+    def fit_assign(
+        self,
+        X: Any,
+        known_labels: Mapping[int, Any] | None = None,
+        checkpoint: Path | None = None,
+        on_round: Callable[[RoundRecord], object] | None = None,
+    ) -> Assignment:
+        """`fit`, returning the encoded and assigned samples.
+
+        Args:
+            checkpoint: A file that holds the last finished round. If it exists, training goes on
+                from it, so it must come from the same data and settings.
+            on_round: Called after each round.
+        """
+        count, samples, seconds = self._checked_count(), as_samples(X), dict[str, float]()
+        recipe, known = (
+            self._recipe_for(samples),
+            dict({} if known_labels is None else known_labels),
+        )
+        job = fitting.Job(recipe, count, self._seed(), known, checkpoint, on_round, seconds)
+        with progress.talking(self.verbose):
+            assigner, summary, assignment = fitting.fit(samples, job)
+        self._adopt(assigner, summary, assignment.clusters, assignment.confidence)
+        self.seconds_ = seconds
+        return assignment
+
+    def assign(self, X: Any) -> Assignment:
+        """Encodes and assigns new samples, each without regard to the others."""
+        samples, vectors = self._encode(X)
+        return Assignment(samples, vectors, *self.assigner_.assign(vectors))
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.assign(X).clusters
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """[samples, clusters]; near uniform for a sample unlike any seen in training."""
+        vectors = self._encode(X)[1]
+        return self.assigner_.probabilities(vectors)
+
+    def save(self, folder: str | Path) -> None:
+        """Writes a folder that `Kingdra.load` opens offline, the encoder included."""
+        check_is_fitted(self)
+        model_folder.save(
+            Path(folder), self.assigner_, self.summary_, self.labels_, self.confidence_
+        )
+
+    @classmethod
+    def load(cls, folder: str | Path) -> "Kingdra":
+        assigner, summary, labels, confidence = model_folder.load(Path(folder))
+        settings = dict(summary.settings)
+        n_clusters, seed = settings.pop("clusters"), settings.pop("seed")
+        if settings["loss"] == "custom":  # Code is never saved.
+            del settings["loss"]
+        model = cls(n_clusters, recipe=recipes.Recipe(**settings), random_state=seed)
+        model._adopt(assigner, summary, labels, confidence)
+        return model
+
+    def export(self, folder: str | Path) -> None:
+        """Writes a SavedModel that takes raw samples and needs nothing from this package."""
+        check_is_fitted(self)
+        export.write(Path(folder), self.assigner_)
+
+    def report(self, path: str | Path, X: Any) -> None:
+        """Writes one offline HTML page on how `X`, or an `Assignment`, falls into the clusters."""
+        assignment = X if isinstance(X, Assignment) else self.assign(X)
+        report.write(Path(path), self.assigner_, self.summary_, assignment)
+
+    def _encode(self, X: Any) -> tuple[Samples, np.ndarray]:
+        check_is_fitted(self)
+        samples = suited_to(self.assigner_.encoder, self.summary_.column, as_samples(X))
+        if not len(samples):
+            raise InputError("There is nothing to assign: the data has 0 samples.")
+        with progress.talking(self.verbose):
+            return samples, self.assigner_.encoder.encode(samples.values)
+
+    def _adopt(
+        self, assigner: Assigner, summary: Summary, labels: np.ndarray, confidence: np.ndarray
+    ) -> None:
+        self.assigner_, self.summary_ = assigner, summary
+        self.labels_, self.confidence_ = labels, confidence
+        self.n_clusters_ = assigner.n_clusters
+        self.n_features_in_ = getattr(assigner.encoder, "n_in", assigner.encoder.n_features)
+
+    def _checked_count(self) -> int | None:
+        if self.n_clusters == "auto":
+            return None
+        if not isinstance(self.n_clusters, Integral) or self.n_clusters < 1:
+            raise InputError(f"n_clusters must be at least 1, or 'auto'; got {self.n_clusters!r}.")
+        return int(self.n_clusters)
+
+    def _seed(self) -> int:
+        if not isinstance(self.random_state, Integral):
+            return int(check_random_state(self.random_state).randint(2**31))
+        if not 0 <= self.random_state < 2**32:
+            raise InputError(f"The seed must be from 0 to 2**32 - 1; got {self.random_state}.")
+        return int(self.random_state)
+
+    def _recipe_for(self, samples: Samples) -> recipes.Recipe:
+        overrides = {
+            "loss": self.loss,
+            "encoder": None if self.encoder == "auto" else self.encoder,
+            "members": self.n_members,
+            "rounds": self.n_rounds,
+            "epochs": self.n_epochs,
+        }
+        recipe = recipes.resolve(self.recipe, overrides)
+        if samples.kind == "vectors" and recipe.start == "random" and self.encoder == "auto":
+            # Vectors given to a paper recipe are its features, already made.
+            return recipes.resolve(recipe, {"encoder": "none"})
+        return recipe
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if "assigner_" in state:
+            with tempfile.TemporaryDirectory() as folder:
+                model_folder.save_networks(Path(folder), self.assigner_)
+                state["assigner_"] = Path(folder, model_folder.NETWORKS).read_bytes()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "assigner_" in state:
+            with tempfile.TemporaryDirectory() as folder:
+                Path(folder, model_folder.NETWORKS).write_bytes(state["assigner_"])
+                self.assigner_ = model_folder.load_networks(Path(folder))

@@ -1,0 +1,165 @@
+"""One fit from start to end: encode, prepare, train in rounds, assign."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from numbers import Integral
+from pathlib import Path
+
+import numpy as np
+
+from kingdra_tf import progress
+from kingdra_tf.arrays import spread_rows
+from kingdra_tf.assigner import Assigner, Scaler
+from kingdra_tf.data.samples import Samples
+from kingdra_tf.encoders.choose import fit_encoder, suited_to
+from kingdra_tf.encoders.gradients import GradientEncoder
+from kingdra_tf.encoders.texts import TextEncoder
+from kingdra_tf.errors import InputError
+from kingdra_tf.keywords import keywords
+from kingdra_tf.progress import log, timed
+from kingdra_tf.pseudo_labels.matching import majority, match
+from kingdra_tf.recipes import Recipe
+from kingdra_tf.results import Assignment, RoundRecord, Summary
+from kingdra_tf.training import checkpoints, forecast
+from kingdra_tf.training.preparation import Preparation, prepare
+from kingdra_tf.training.rounds import Round, run_rounds
+from kingdra_tf.training.trainer import Trainer, default_strategy
+from kingdra_tf.trust import Trust
+
+MOST_CLUSTERS = 2_000
+BELIEF_WITHOUT_STRUCTURE = 0.1
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to fit.
+
+    Attributes:
+        n_clusters: None to choose it.
+        known_labels: By row number.
+        checkpoint: A file to save each round in, and to go on from.
+        on_round: Called after each round that is trained.
+        seconds: Gains the time of each stage.
+    """
+
+    recipe: Recipe
+    n_clusters: int | None
+    seed: int
+    known_labels: Mapping[int, object] = field(default_factory=dict)
+    checkpoint: Path | None = None
+    on_round: Callable[[RoundRecord], object] | None = None
+    seconds: dict[str, float] = field(default_factory=dict)
+
+
+def fit(samples: Samples, job: Job) -> tuple[Assigner, Summary, Assignment]:
+    recipe, notes = job.recipe, list[str]()
+    _check_sizes(len(samples), job.n_clusters)
+    known, known_names = _number_known_labels(job, len(samples))
+
+    with timed(job.seconds, "encode"):
+        encoder, column = fit_encoder(samples, recipe.encoder, notes)
+        samples = suited_to(encoder, column, samples)
+        log.info("\n".join([f"Features: {encoder.describe()}.", *notes]))
+        if recipe.epochs and job.n_clusters:
+            shape = min(len(samples), recipe.max_rows), encoder.n_features, job.n_clusters
+            seconds = forecast.expected_seconds(recipe, *shape)
+            log.info(f"Expected training time: about {progress.duration(seconds)}.")
+        vectors = encoder.encode(samples.values)
+        readable = np.flatnonzero(~np.isnan(vectors[:, 0]))
+        used = readable[spread_rows(len(readable), recipe.max_rows, job.seed)]
+        used = np.union1d(used, readable[known[readable] >= 0])
+        views = [np.asarray(vectors if len(used) == len(vectors) else vectors[used], np.float32)]
+        if isinstance(encoder, GradientEncoder) and recipe.views:
+            views.extend(encoder.views(samples.values, used.tolist(), recipe.views, job.seed))
+
+    with timed(job.seconds, "start"):
+        scaler = Scaler.fit(views[0]) if recipe.start == "graph" else None
+        scaled = np.stack([scaler.apply(view) if scaler else view for view in views])
+        steering = known[used] if (known[used] >= 0).any() else None
+        prepared = prepare(scaled, job.n_clusters, steering, recipe, job.seed)
+        data, n_clusters = prepared.data, prepared.count.chosen
+
+    with timed(job.seconds, "train"):
+        trainer = Trainer(data, n_clusters, recipe, job.seed, default_strategy())
+        records, last = _train(trainer, job, prepared, used)
+
+    with timed(job.seconds, "assign"):
+        assigner = Assigner.fit(encoder, scaler, trainer.local_model(), data.rows, last.votes)
+        stability = (
+            records[0].agreement if data.start is None else majority(data.start.T, n_clusters)[1]
+        )
+        trust = Trust.measure(data.rows, last.clusters, stability)
+        if trust.level == "none":
+            assigner.limit_belief(BELIEF_WITHOUT_STRUCTURE)
+        clusters, confidence = assigner.assign(vectors)
+
+        # Rows with a known label keep it, and then the clusters are numbered largest first.
+        cluster_of_known = match(np.where(clusters < 0, -1, known), clusters, n_clusters)
+        kept = (known >= 0) & (clusters >= 0)
+        clusters[kept], confidence[kept] = cluster_of_known[known[kept]], 1
+        by_size = np.argsort(-np.bincount(clusters[readable], minlength=n_clusters), kind="stable")
+        assigner.renumber(by_size)
+        new_number = np.argsort(by_size)
+        clusters[readable] = new_number[clusters[readable]]
+
+        names = [str(number) for number in range(n_clusters)]
+        if isinstance(encoder, TextEncoder):
+            words = keywords(encoder.cleaned(samples.values), clusters, n_clusters, count=3)
+            names = [", ".join(some) or name for some, name in zip(words, names, strict=True)]
+        for known_class, name in enumerate(known_names):
+            names[new_number[cluster_of_known[known_class]]] = name
+
+    settings = recipe.as_dict() | {"clusters": job.n_clusters or "auto", "seed": job.seed}
+    rounds, others = [record.measures() for record in records], list(prepared.count.alternatives)
+    summary = Summary(names, encoder.describe(), column, settings, trust, rounds, others, notes)
+    return assigner, summary, Assignment(samples, vectors, clusters, confidence)
+
+
+def _check_sizes(n_samples: int, n_clusters: int | None) -> None:
+    if n_samples < max(n_clusters or 2, 2):
+        task = f"Making {n_clusters} clusters" if n_clusters else "Clustering"
+        raise InputError(
+            f"{task} needs at least {max(n_clusters or 2, 2)} rows; the data has {n_samples} sample(s)."
+        )
+    if n_clusters and n_clusters > MOST_CLUSTERS:
+        raise InputError(f"The limit is {MOST_CLUSTERS:,} clusters; got {n_clusters:,}.")
+
+
+def _number_known_labels(job: Job, n_samples: int) -> tuple[np.ndarray, list[str]]:
+    """[samples] classes from 0 with -1 for unknown, and each class's name."""
+    names = sorted({str(label) for label in job.known_labels.values()})
+    if len(names) > (job.n_clusters or MOST_CLUSTERS):
+        raise InputError(
+            f"There are {len(names)} different known labels, but only "
+            f"{job.n_clusters or MOST_CLUSTERS} clusters."
+        )
+    known, number_of = np.full(n_samples, -1), {name: i for i, name in enumerate(names)}
+    for row, label in job.known_labels.items():
+        if not isinstance(row, Integral) or not 0 <= row < n_samples:
+            raise InputError(f"known_labels takes rows from 0 to {n_samples - 1}; got {row!r}.")
+        known[row] = number_of[str(label)]
+    return known, names
+
+
+def _train(
+    trainer: Trainer, job: Job, prepared: Preparation, used: np.ndarray
+) -> tuple[list[RoundRecord], Round]:
+    """Runs the rounds that are left. Returns a record of every round, and the last one."""
+
+    def record(done: Round) -> RoundRecord:
+        by_row = (part[prepared.row_of] for part in (done.votes, done.clusters, done.pseudo_labels))
+        return RoundRecord(done.number, done.losses, done.agreement, used, *by_row)
+
+    rounds = checkpoints.restore(job.checkpoint, trainer) if job.checkpoint else []
+    if rounds:
+        log.info(f"Resuming after round {rounds[-1].number}.")
+    shape = len(trainer.data.rows), prepared.count.chosen
+    steps_done = sum(job.recipe.steps_in(done.number, *shape) for done in rounds)
+    with progress.bar("Training", job.recipe.total_steps(*shape), "steps", steps_done) as bar:
+        for done in run_rounds(trainer, rounds[-1] if rounds else None, bar.update):
+            rounds.append(done)
+            if job.on_round:
+                job.on_round(record(done))
+            if job.checkpoint:
+                checkpoints.save(job.checkpoint, trainer, rounds)
+    return [record(done) for done in rounds], rounds[-1]

@@ -1,0 +1,1 @@
+"""Ladder networks and their losses."""

@@ -1,0 +1,82 @@
+"""The rungs of a ladder network. Every weight has a leading `members` axis."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from kingdra_tf.ladder.replicas import batch_mean
+
+Tensor = Any
+EPSILON = 1e-10
+
+
+def normalise(values: Tensor) -> Tensor:
+    """Batch normalisation without scale or shift, over [..., batch, units]."""
+    centred = values - batch_mean(values)
+    return centred * ops.rsqrt(batch_mean(ops.square(centred)) + EPSILON)
+
+
+class Linear(keras.layers.Layer):
+    """A linear map without bias for each member: [members, rows, in] to [members, rows, out]."""
+
+    def __init__(self, n_members: int, n_in: int, n_out: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.kernel = self.add_weight(shape=(n_members, n_in, n_out), initializer="zeros")
+
+    def initialise(self, generators: Sequence[np.random.Generator]) -> None:
+        """Glorot normal weights, each member's from its own generator."""
+        shape = self.kernel.shape[1:]
+        draws = [keras.initializers.GlorotNormal(int(g.integers(2**31)))(shape) for g in generators]
+        self.kernel.assign(ops.stack(draws))
+
+    def product(self, rows: Tensor, precision: str = "float32") -> Tensor:
+        product = ops.matmul(ops.cast(rows, precision), ops.cast(self.kernel, precision))
+        return ops.cast(product, "float32")
+
+
+class EncoderRung(Linear):
+    """A linear map, its learned shift, and the stored statistics that prediction uses."""
+
+    def __init__(
+        self, n_members: int, n_in: int, n_out: int, normalised: bool, **kwargs: Any
+    ) -> None:
+        super().__init__(n_members, n_in, n_out, **kwargs)
+        self.normalised = normalised
+        shape = (n_members, 1, n_out)
+        self.shift = self.add_weight(shape=shape, initializer="zeros")
+        self.mean = self.add_weight(shape=shape, initializer="zeros", trainable=False)
+        self.variance = self.add_weight(shape=shape, initializer="ones", trainable=False)
+
+    def in_training(self, rows: Tensor, precision: str) -> Tensor:
+        """`z` for [members, passes, batch, in], each pass normalised by its own moments.
+
+        The passes share one product, so the weights are read from memory once.
+        """
+        members, passes, batch, n_in = rows.shape
+        z = self.product(ops.reshape(rows, (members, passes * batch, n_in)), precision)
+        z = ops.reshape(z, (members, passes, batch, -1))
+        return normalise(z) if self.normalised else z
+
+    def in_prediction(self, rows: Tensor) -> Tensor:
+        """The shifted `z` for [members, batch, in], from stored statistics alone."""
+        return (self.product(rows) - self.mean) * ops.rsqrt(self.variance + EPSILON) + self.shift
+
+
+class Combinator(keras.layers.Layer):
+    """Denoises a layer's noisy `z` with the signal `u` from the layer above."""
+
+    def __init__(self, n_members: int, n_units: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        # a1 to a5 of `mu` and of `v`: [5, 2, members, 1, units].
+        start = np.zeros((5, 2, n_members, 1, n_units), "float32")
+        start[1] = 1
+        self.coefficients = self.add_weight(shape=start.shape, initializer="zeros")
+        self.coefficients.assign(start)
+
+    def estimate(self, z_noisy: Tensor, u: Tensor) -> Tensor:
+        a1, a2, a3, a4, a5 = ops.unstack(self.coefficients)
+        mu, v = ops.unstack(a1 * ops.sigmoid(a2 * u + a3) + a4 * u + a5)
+        return (z_noisy - mu) * v + mu

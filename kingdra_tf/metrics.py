@@ -1,0 +1,30 @@
+"""Scores against true labels. Nothing that trains or chooses may call these."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+from sklearn.metrics.cluster import contingency_matrix
+
+
+def accuracy(labels: ArrayLike, clusters: ArrayLike) -> float:
+    """The share of rows that are right under the best one-to-one map of clusters to classes."""
+    table = contingency_matrix(labels, clusters)
+    return float(table[linear_sum_assignment(table, maximize=True)].sum() / table.sum())
+
+
+SCORES = {"accuracy": accuracy, "nmi": normalized_mutual_info_score, "ari": adjusted_rand_score}
+
+
+def scores(
+    labels: np.ndarray | None, clusters: np.ndarray, names: Iterable[str] = SCORES
+) -> dict[str, float]:
+    """The named scores over the rows that have both a label and a cluster; empty if there are none."""
+    if labels is None:
+        return {}
+    codes = pd.factorize(labels)[0]
+    both = (codes >= 0) & (clusters >= 0)
+    return {name: float(SCORES[name](codes[both], clusters[both])) for name in names if both.any()}

@@ -1,0 +1,1 @@
+"""From votes and neighbours to training targets. NumPy and SciPy; no TensorFlow."""

@@ -1,0 +1,96 @@
+"""Scoring and improving a partition of a weighted graph.
+
+The aim is a low mean conductance (the share of a cluster's edge weight that leaves it), traded
+against unequal cluster sizes.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import xlogy
+
+from kingdra_tf.pseudo_labels.neighbours import membership, renumber
+
+# Conductances below this differ by a few stray edges, which should not decide anything.
+FLOOR = 0.005
+TINY = 1e-12
+
+
+def contract(
+    graph: sparse.csr_array, labels: np.ndarray, n_groups: int | None = None
+) -> np.ndarray:
+    """The weight between each pair of groups: dense [groups, groups]."""
+    members = membership(labels, n_groups)
+    return (members.T @ graph @ members).toarray().astype(np.float64)
+
+
+def cost(between: np.ndarray, evenness: float) -> float:
+    """Log mean conductance, plus `evenness` times the KL of the sizes from equal ones."""
+    volumes = between.sum(axis=1) + TINY
+    shares = volumes / volumes.sum()
+    conductance = np.mean(1 - between.diagonal() / volumes)
+    return np.log(conductance + FLOOR) + evenness * xlogy(shares, shares * len(shares)).sum()
+
+
+def _worth(inner: np.ndarray, volume: np.ndarray, pull: float) -> np.ndarray:
+    """A cluster's part in the additive form of `cost`, negated; weights are shares of the total."""
+    return inner / volume - pull * volume * np.log(volume)
+
+
+def merge(graph: sparse.csr_array, labels: np.ndarray, n_clusters: int, pull: float) -> np.ndarray:
+    """Joins the best pair of groups until `n_clusters` remain. `pull` favours equal sizes."""
+    between = contract(graph, labels)
+    between /= between.sum()
+    inner, volume = between.diagonal().copy(), between.sum(axis=1) + TINY
+    owner = np.arange(len(between))
+
+    def gains_of(groups: np.ndarray) -> np.ndarray:
+        worth = _worth(inner, volume, pull)
+        joined = inner[groups, None] + inner + 2 * between[groups], volume[groups, None] + volume
+        gains = _worth(*joined, pull) - worth[groups, None] - worth
+        others = np.arange(len(owner))
+        return np.where((owner == others) & (others != groups[:, None]), gains, -np.inf)
+
+    gains = gains_of(owner)
+    for _ in range(len(owner) - n_clusters):
+        kept, gone = divmod(gains.argmax(), len(owner))
+        inner[kept] += inner[gone] + 2 * between[kept, gone]
+        volume[kept] += volume[gone]
+        between[kept] = between[:, kept] = between[kept] + between[gone]
+        owner[owner == gone] = kept
+        gains[kept] = gains[:, kept] = gains_of(np.array([kept]))[0]
+        gains[gone] = gains[:, gone] = -np.inf
+    return renumber(owner)[labels]
+
+
+def polish(graph: sparse.csr_array, labels: np.ndarray, pull: float, turns: int = 8) -> np.ndarray:
+    """Moves the nodes that gain most to other clusters, keeping only moves that help overall."""
+    graph = graph / graph.sum()
+    degrees, loops = graph.sum(axis=1)[:, None], graph.diagonal()
+    nodes, n_clusters = np.arange(len(labels)), labels.max() + 1
+    one_hot = np.eye(n_clusters, dtype=np.float32)
+
+    def survey(labels: np.ndarray) -> tuple[float, np.ndarray]:
+        """The partition's worth, and what each node would add to each cluster."""
+        links = graph @ one_hot[labels]
+        volume = np.bincount(labels, degrees[:, 0], n_clusters) + TINY
+        inner = np.bincount(labels, links[nodes, labels], n_clusters)
+        links[nodes, labels] -= loops
+        slopes = (2 * links + loops[:, None] - degrees * inner / volume) / volume
+        return _worth(inner, volume, pull).sum(), slopes - pull * degrees * np.log(volume)
+
+    worth, slopes = survey(labels)
+    n_moves = len(labels)
+    for _ in range(turns):
+        gains = slopes.max(axis=1) - slopes[nodes, labels]
+        n_moves = min(n_moves, np.count_nonzero(gains))
+        if not n_moves:
+            break
+        movers = np.argsort(-gains)[:n_moves]
+        moved = labels.copy()
+        moved[movers] = slopes[movers].argmax(axis=1)
+        new_worth, new_slopes = survey(moved)
+        if new_worth > worth and len(np.unique(moved)) == n_clusters:
+            labels, worth, slopes = moved, new_worth, new_slopes
+        else:
+            n_moves //= 3
+    return labels

@@ -1,0 +1,55 @@
+"""Matching one numbering of clusters to another. Each member numbers its outputs its own way."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from kingdra_tf.pseudo_labels.agreement import UNLABELLED
+
+
+def match(labels: np.ndarray, votes: np.ndarray, n_clusters: int) -> np.ndarray:
+    """For each label, the cluster in `votes` it is matched to: a permutation of the clusters."""
+    labelled = labels != UNLABELLED
+    pairs = labels[labelled].astype(np.int64) * n_clusters + votes[labelled]
+    overlap = np.bincount(pairs, minlength=n_clusters**2).reshape(n_clusters, n_clusters)
+    return linear_sum_assignment(overlap, maximize=True)[1]
+
+
+def targets_for_members(
+    labels: np.ndarray, votes: np.ndarray, n_clusters: int, fill_missing: bool = False
+) -> np.ndarray:
+    """The pseudo-labels in each member's own numbering: [members, samples], -1 for none.
+
+    Args:
+        labels: [samples], pseudo-classes.
+        votes: [samples, members].
+        fill_missing: Whether a member's cluster that matches no pseudo-class keeps its
+            unlabelled rows as targets, so that training does not empty it.
+    """
+    targets = []
+    for own in votes.T:
+        target = np.where(labels == UNLABELLED, UNLABELLED, match(labels, own, n_clusters)[labels])
+        if fill_missing:
+            target = np.where((target == UNLABELLED) & ~np.isin(own, target), own, target)
+        targets.append(target)
+    return np.stack(targets)
+
+
+def align_members(votes: np.ndarray, n_clusters: int) -> np.ndarray:
+    """For each shared cluster, each member's output: [members, clusters].
+
+    The shared numbering is that of the member that the others agree with most.
+    """
+    by_member = votes.T
+    orders = np.array([[match(a, b, n_clusters) for b in by_member] for a in by_member])
+    agreeing = [
+        (order[:, a] == by_member).sum() for order, a in zip(orders, by_member, strict=True)
+    ]
+    return orders[np.argmax(agreeing)]
+
+
+def majority(votes: np.ndarray, n_clusters: int) -> tuple[np.ndarray, float]:
+    """The commonest matched vote for each sample, and the share of votes that agree with it."""
+    counts = np.zeros((len(votes), n_clusters), np.uint16)
+    for order, own in zip(align_members(votes, n_clusters), votes.T, strict=True):
+        counts[np.arange(len(votes)), np.argsort(order)[own]] += 1
+    return counts.argmax(axis=1), float(counts.max(axis=1).mean() / votes.shape[1])

@@ -1,0 +1,88 @@
+"""Nearest neighbours, the graph they make, and the near-copies that would break it."""
+
+import faiss
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+EXACT_UP_TO = 5_000  # Rows. Above this, each row is compared with a few cells of an index.
+PROBED_CELLS = 10
+LARGEST_BURST = 32
+BURST_GAP = 2.0  # A burst ends where the next neighbour is this many times further away.
+
+
+def nearest(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's `count` nearest other rows and their distances, both [samples, count]."""
+    n_samples, n_features = rows.shape
+    count = min(count, n_samples - 1)
+    if n_samples <= EXACT_UP_TO:
+        squares, found = faiss.knn(rows, rows, count + 1)
+    else:
+        index = faiss.index_factory(n_features, f"IVF{int(n_samples**0.5)},Flat")
+        index.cp.niter, index.cp.max_points_per_centroid = 5, 40
+        index.train(rows)
+        index.add(rows)
+        index.nprobe = PROBED_CELLS
+        squares, found = index.search(rows, count + 1)
+        short = found[:, -1] < 0
+        if short.any():
+            squares[short], found[short] = faiss.knn(rows[short], rows, count + 1)
+    return found[:, 1:], np.sqrt(squares[:, 1:].clip(0))
+
+
+def adjacency(neighbours: np.ndarray) -> sparse.csr_array:
+    """The symmetric graph; an edge weighs 2 if each end lists the other, else 1."""
+    n_samples, count = neighbours.shape
+    starts = np.arange(0, neighbours.size + 1, count)
+    edges = np.ones(neighbours.size, np.float32), neighbours.ravel(), starts
+    directed = sparse.csr_array(edges, shape=(n_samples, n_samples))
+    return (directed + directed.T).tocsr()
+
+
+def find_bursts(neighbours: np.ndarray, distances: np.ndarray, largest: int) -> np.ndarray:
+    """Numbers the groups of up to `largest` rows that lie far closer to each other than to any other.
+
+    Such near-copies fill each other's neighbour lists and cut the graph into pieces.
+
+    Returns:
+        [samples]; a row in no burst has a number of its own.
+    """
+    n_samples = len(neighbours)
+    distances = distances[:, : max(largest, 1)]
+    gaps = distances[:, 1:] > BURST_GAP * distances[:, :-1]
+    inside = np.logical_or.accumulate(gaps[:, ::-1], axis=1)[:, ::-1]
+    rows, ranks = np.nonzero(inside)
+    links = sparse.csr_array(
+        (np.ones(len(rows)), (rows, neighbours[rows, ranks])), shape=(n_samples, n_samples)
+    )
+    return connected_components(links, connection="strong")[1]
+
+
+def membership(labels: np.ndarray, n_groups: int | None = None) -> sparse.csr_array:
+    """The one-hot matrix of `labels`: [samples, groups]."""
+    entries = np.ones(len(labels), np.float32), labels, np.arange(len(labels) + 1)
+    return sparse.csr_array(entries, shape=(len(labels), n_groups or labels.max() + 1))
+
+
+def group_means(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """[groups, features]; zero for a group without rows."""
+    return (membership(labels).T @ rows) / np.bincount(labels).clip(1)[:, None].astype(np.float32)
+
+
+def renumber(labels: np.ndarray) -> np.ndarray:
+    """The same groups, numbered from 0 without gaps."""
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def quantise(rows: np.ndarray, n_cells: int, seed: int) -> np.ndarray:
+    """Each row's cell after a few k-means steps: a quick cover of the data, not a clustering."""
+    cells = faiss.Kmeans(
+        rows.shape[1],
+        n_cells,
+        niter=2,
+        seed=seed,
+        min_points_per_centroid=1,
+        max_points_per_centroid=16,
+    )
+    cells.train(rows)
+    return renumber(cells.assign(rows)[1])

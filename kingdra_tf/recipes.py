@@ -1,0 +1,194 @@
+"""The settings of a run: the default recipe, and the paper's five."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any
+
+from kingdra_tf.errors import InputError
+
+
+def _setting(default: Any, text: str, **rule: Any) -> Any:
+    """A field with its help text, and a `least`, `above`, `most` or `choices` to check."""
+    return field(default=default, metadata={"help": text, **rule})
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that decides how the members train. The defaults are the default recipe."""
+
+    members: int = _setting(5, "Networks in the ensemble.", least=1, most=100)
+    rounds: int = _setting(3, "Pseudo-label rounds after the first pass.", least=0)
+    epochs: int | None = _setting(None, "Epochs a round; unset, sized to the data.", least=1)
+    first_epochs: int | None = _setting(None, "Epochs of the first pass, if different.", least=1)
+    encoder: str = _setting("auto", "What turns raw samples into vectors.")
+    start: str = _setting(
+        "graph",
+        "graph: members start from partitions of the neighbour graph, and keep their sizes. "
+        "random: from random weights, aiming at equal sizes, as in the paper.",
+        choices=("graph", "random"),
+    )
+    max_rows: int = _setting(100_000, "Train on a sample this large; assign the rest.", least=2)
+    views: int = _setting(4, "Jittered copies of each small grey image to train on.", least=0)
+    widths: tuple[int, ...] = _setting((128,), "Units of each hidden layer.", least=1)
+    normalise_logits: bool = _setting(False, "Batch-normalise the last layer too.")
+    noise: float = _setting(
+        1.0, "The noise's standard deviation; after a graph start, in neighbour distances.", least=0
+    )
+    loss: str | Callable[..., Any] = _setting("im", "The clustering loss.", choices=("im", "dot"))
+    first_loss_weight: float = _setting(0.2, "The clustering loss's weight at first.", least=0)
+    loss_weight: float = _setting(0.2, "Its weight in the rounds.", least=0)
+    mu: float = _setting(4.0, "The weight of H(Y) against H(Y|X) in the IM loss.", least=0)
+    marginal_memory: float = _setting(
+        0.5, "The share of earlier batches in the marginal behind H(Y).", least=0, most=0.99
+    )
+    dot_scale: float = _setting(10.0, "Multiplies those weights for the dot loss.", least=0)
+    reconstruction_weight: float = _setting(1.0, "0 turns the decoder off.", least=0)
+    layer_weights: tuple[float, ...] = _setting(
+        (1.0, 0.1, 0.1), "Each layer's reconstruction weight, from the input up.", least=0
+    )
+    consistency_weight: float = _setting(1.0, "Weight of the clean-to-noisy KL.", least=0)
+    supervised_weight: float = _setting(1.0, "Weight of the pseudo-label loss.", least=0)
+    neighbour_weight: float = _setting(1.0, "Weight of the neighbour loss.", least=0)
+    t_pos: float = _setting(0.8, "Share of members behind a positive edge.", above=0, most=1)
+    t_neg: float = _setting(0.6, "Share of members behind a negative edge.", above=0, most=1)
+    min_confidence: float = _setting(
+        0.0, "A row gets edges only if every member is surer than this.", least=0, most=1
+    )
+    batch_size: int = _setting(256, "Rows a step, over all replicas.", least=2)
+    learning_rate: float = _setting(0.005, "Adam's learning rate.", above=0)
+    last_learning_rate: float = _setting(0.3, "Its share left by the last round.", above=0, most=1)
+    precision: str = _setting(
+        "auto",
+        "The type of training products; auto is bfloat16 where the hardware has it.",
+        choices=("auto", "float32", "bfloat16"),
+    )
+    xla: bool = _setting(False, "Compile the step with XLA, on a single replica.")
+
+    def __post_init__(self) -> None:
+        for setting in dataclasses.fields(self):
+            value = getattr(self, setting.name)
+            if isinstance(setting.default, tuple):
+                object.__setattr__(self, setting.name, tuple(value))
+                for item in value:
+                    _check(setting, item)
+            elif not callable(value) and not (value is None and setting.default is None):
+                _check(setting, value)
+        if len(self.layer_weights) != len(self.widths) + 2:
+            raise InputError(
+                f"layer_weights needs {len(self.widths) + 2} values, one for the input, each of "
+                f"the widths and the output; got {len(self.layer_weights)}."
+            )
+
+    def steps_in(self, round_number: int, n_samples: int, n_clusters: int) -> int:
+        """Training steps in a round; round 0 is the first pass."""
+        epochs = self.first_epochs if round_number == 0 and self.first_epochs else self.epochs
+        per_epoch = math.ceil(n_samples / self.batch_size)
+        if epochs:
+            return epochs * per_epoch
+        return max(75, min(2 * per_epoch, 400), min(n_clusters, 400))
+
+    def total_steps(self, n_samples: int, n_clusters: int) -> int:
+        return sum(self.steps_in(n, n_samples, n_clusters) for n in range(self.rounds + 1))
+
+    def thresholds(self) -> tuple[int, int]:
+        """`t_pos` and `t_neg` as numbers of members."""
+        t_pos, t_neg = (math.ceil(t * self.members - 1e-9) for t in (self.t_pos, self.t_neg))
+        return t_pos, t_neg
+
+    def as_dict(self) -> dict[str, Any]:
+        """Plain values, for JSON. A loss function is named, not kept."""
+        loss = self.loss if isinstance(self.loss, str) else "custom"
+        return {f.name: getattr(self, f.name) for f in dataclasses.fields(self)} | {"loss": loss}
+
+
+def value_type(setting: dataclasses.Field) -> type:
+    """The type of a setting's value, or of each item if it is a tuple."""
+    example = setting.default[0] if isinstance(setting.default, tuple) else setting.default
+    return int if example is None else type(example)
+
+
+def _check(setting: dataclasses.Field, value: Any) -> None:
+    rule, kind = setting.metadata, value_type(setting)
+    problem = None
+    if not isinstance(value, {int: Integral, float: Real}.get(kind, kind)):
+        problem = f"of type {kind.__name__}"
+    elif "choices" in rule and value not in rule["choices"]:
+        problem = f"one of {', '.join(rule['choices'])}"
+    elif "least" in rule and not value >= rule["least"]:
+        problem = f"at least {rule['least']}"
+    elif "above" in rule and not value > rule["above"]:
+        problem = f"above {rule['above']}"
+    elif "most" in rule and not value <= rule["most"]:
+        problem = f"at most {rule['most']}"
+    if problem:
+        raise InputError(f"{setting.name} must be {problem}; got {value!r}.")
+
+
+_PAPER = Recipe(
+    members=10,
+    start="random",
+    max_rows=10**9,
+    views=0,
+    widths=(1200, 1200),
+    layer_weights=(1000.0, 10.0, 0.1, 0.1),
+    noise=0.3,
+    first_loss_weight=0.2,
+    loss_weight=0.2,
+    marginal_memory=0.0,
+    neighbour_weight=0.0,
+    t_pos=1.0,
+    t_neg=0.9,
+    batch_size=64,
+    learning_rate=0.002,
+    last_learning_rate=1.0,
+    xla=True,
+)
+
+
+def _paper(iterations: int, **settings: Any) -> Recipe:
+    """The paper counts the first, unsupervised pass among its iterations."""
+    return dataclasses.replace(_PAPER, rounds=iterations - 1, **settings)
+
+
+RECIPES = {
+    "default": Recipe(),
+    "paper-mnist": _paper(
+        50, epochs=5, encoder="pixels", first_loss_weight=0.1, loss_weight=0.1, min_confidence=0.9
+    ),
+    "paper-stl10": _paper(
+        30, epochs=6, encoder="resnet50", noise=1.0, loss_weight=0.0, normalise_logits=True
+    ),
+    "paper-cifar10": _paper(
+        30,
+        epochs=1,
+        encoder="resnet50",
+        first_loss_weight=1.0,
+        loss_weight=0.5,
+        consistency_weight=0.0,
+        normalise_logits=True,
+        learning_rate=0.02,
+    ),
+    "paper-reuters": _paper(
+        10, epochs=6, first_epochs=5, encoder="tfidf", noise=3.0, t_pos=0.9, t_neg=0.8
+    ),
+    "paper-20news": _paper(10, epochs=5, encoder="tfidf"),
+}
+
+
+def resolve(recipe: "str | Recipe", overrides: Mapping[str, Any]) -> Recipe:
+    """The named or given recipe, with each override that is not None."""
+    if not isinstance(recipe, Recipe):
+        if not isinstance(recipe, str) or recipe not in RECIPES:
+            raise InputError(f"recipe must be one of {', '.join(RECIPES)}; got {recipe!r}.")
+        recipe = RECIPES[recipe]
+    given = {name: value for name, value in overrides.items() if value is not None}
+    if "epochs" in given:
+        given.setdefault("first_epochs", None)
+    if "widths" in given:
+        first, second, *_, last = (*recipe.layer_weights, recipe.layer_weights[-1])
+        weights = (first, second, *[last] * len(given["widths"]))
+        given.setdefault("layer_weights", weights)
+    return dataclasses.replace(recipe, **given)

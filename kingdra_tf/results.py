@@ -1,0 +1,67 @@
+"""What a fit found, apart from the networks themselves."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kingdra_tf.data.samples import Samples
+from kingdra_tf.trust import Trust
+
+
+@dataclass(frozen=True)
+class RoundRecord:
+    """One round, for charts. Round 0 is the first pass.
+
+    Attributes:
+        rows: [recorded], the input rows that `votes`, `clusters` and `pseudo_labels` are for.
+        votes: [recorded, members].
+    """
+
+    number: int
+    losses: dict[str, float]
+    agreement: float
+    rows: np.ndarray
+    votes: np.ndarray
+    clusters: np.ndarray
+    pseudo_labels: np.ndarray
+
+    def measures(self) -> dict[str, float]:
+        """The round's figures that need no labels."""
+        return {
+            "agreement": self.agreement,
+            "pseudo_labels": int(np.count_nonzero(self.pseudo_labels >= 0)),
+            "pseudo_label_share": float(np.mean(self.pseudo_labels >= 0)),
+            "pseudo_classes": int(self.pseudo_labels.max()) + 1,
+        }
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The facts that are saved with a model, as plain values.
+
+    Attributes:
+        names: Each cluster's known label, else keywords for text, else its number.
+        column: The table column that a text model reads.
+        rounds: Each round's `measures`.
+        other_counts: Other plausible numbers of clusters, if the number was chosen.
+    """
+
+    names: list[str]
+    features: str
+    column: str | None
+    settings: dict[str, Any]
+    trust: Trust
+    rounds: list[dict[str, float]]
+    other_counts: list[int]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """Some samples, encoded and assigned. A sample that could not be read has cluster -1."""
+
+    samples: Samples
+    vectors: np.ndarray
+    clusters: np.ndarray
+    confidence: np.ndarray

@@ -1,0 +1,1 @@
+"""Batches, the distributed step, the rounds and their checkpoints."""

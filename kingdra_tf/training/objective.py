@@ -1,0 +1,83 @@
+"""The list of loss terms that a recipe trains with."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kingdra_tf.ladder import losses
+from kingdra_tf.ladder.layers import Tensor
+from kingdra_tf.recipes import Recipe
+
+
+@dataclass(frozen=True)
+class Forward:
+    """What one step computed, for the terms to read.
+
+    Attributes:
+        probabilities: By pass name, [members, batch, clusters].
+        marginals: For the clean and the noisy pass, the mean prediction over recent batches,
+            [members, 1, clusters].
+        clean_zs, estimates: By layer, [members, batch, units]. Empty with the decoder off.
+        targets: [members, batch], the classes of the `labelled` pass.
+    """
+
+    probabilities: Mapping[str, Tensor]
+    marginals: Mapping[str, Tensor]
+    clean_zs: Sequence[Tensor]
+    estimates: Sequence[Tensor]
+    targets: Tensor
+
+
+@dataclass(frozen=True)
+class Term:
+    """One part of the loss. It is left out of a step that lacks the pass it `needs`."""
+
+    name: str
+    value: Callable[[Forward], Tensor]
+    first_weight: float
+    later_weight: float
+    needs: str = "noisy"
+
+
+def terms_of(recipe: Recipe, prior: np.ndarray | None = None) -> list[Term]:
+    """The recipe's terms, without those that never have weight.
+
+    Args:
+        prior: [members, clusters], the cluster sizes that IM aims at; equal if None.
+    """
+    # Dividing the marginal by this turns H(Y) into a constant less KL(marginal, prior).
+    tilt = 1.0 if prior is None else (prior * prior.shape[1])[:, None].astype(np.float32)
+
+    def reconstruction(step: Forward) -> Tensor:
+        return losses.reconstruction(step.clean_zs, step.estimates, recipe.layer_weights)
+
+    def clustering_in(step: Forward, name: str) -> Tensor:
+        if recipe.loss == "im":
+            marginal = step.marginals[name] / tilt
+            return losses.information(step.probabilities[name], recipe.mu, marginal)
+        loss = recipe.loss if callable(recipe.loss) else losses.dot
+        return loss(step.probabilities[name])
+
+    def clustering(step: Forward) -> Tensor:
+        return clustering_in(step, "clean") + clustering_in(step, "noisy")
+
+    def consistency(step: Forward) -> Tensor:
+        return losses.consistency(step.probabilities["clean"], step.probabilities["noisy"])
+
+    def supervised(step: Forward) -> Tensor:
+        return losses.supervised(step.probabilities["labelled"], step.targets)
+
+    def neighbour(step: Forward) -> Tensor:
+        return losses.neighbour(step.probabilities["clean"], step.probabilities["neighbour"])
+
+    name = recipe.loss if isinstance(recipe.loss, str) else "custom"
+    scale = recipe.dot_scale if name == "dot" else 1.0
+    terms = [
+        Term("reconstruction", reconstruction, *[recipe.reconstruction_weight] * 2),
+        Term(name, clustering, scale * recipe.first_loss_weight, scale * recipe.loss_weight),
+        Term("consistency", consistency, *[recipe.consistency_weight] * 2),
+        Term("supervised", supervised, *[recipe.supervised_weight] * 2, needs="labelled"),
+        Term("neighbour", neighbour, *[recipe.neighbour_weight] * 2, needs="neighbour"),
+    ]
+    return [term for term in terms if term.first_weight or term.later_weight]

@@ -1,0 +1,90 @@
+"""From scaled rows to what the members train on: distinct rows, a graph, K and a start."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kingdra_tf.errors import InputError
+from kingdra_tf.pseudo_labels import neighbours as nn
+from kingdra_tf.pseudo_labels.cluster_count import ClusterCount, choose_cluster_count
+from kingdra_tf.pseudo_labels.start import find_start
+from kingdra_tf.pseudo_labels.steering import steer
+from kingdra_tf.recipes import Recipe
+from kingdra_tf.training.batches import TrainingSet
+
+GRAPH_NEIGHBOURS, LOSS_NEIGHBOURS = 20, 10
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """
+    Attributes:
+        data: The training rows, in which copies and near-copies count once.
+        row_of: [samples], each given row's place among them.
+    """
+
+    data: TrainingSet
+    row_of: np.ndarray
+    count: ClusterCount
+
+
+def prepare(
+    views: np.ndarray, n_clusters: int | None, known: np.ndarray | None, recipe: Recipe, seed: int
+) -> Preparation:
+    """
+    Args:
+        views: [views, samples, features]; view 0 is the data.
+        n_clusters: None to choose it.
+        known: [samples], classes from 0 for the rows that the user labelled, else -1.
+    """
+    firsts, row_of = _distinct(views[0])
+    if len(firsts) < max(n_clusters or 2, 2):
+        raise InputError(
+            f"{n_clusters or 'Choosing the number of'} clusters need at least "
+            f"{max(n_clusters or 2, 2)} distinct rows; the data has {len(firsts)}."
+        )
+    if recipe.start == "random" and not recipe.neighbour_weight and n_clusters:
+        whole = TrainingSet(views, known=known)
+        return Preparation(whole, np.arange(len(row_of)), ClusterCount(n_clusters, ()))
+
+    found, distances = nn.nearest(views[0, firsts], nn.LARGEST_BURST)
+    # A burst is far smaller than a cluster; a larger clump may be a cluster.
+    burst_of = nn.find_bursts(found, distances, len(firsts) // (10 * (n_clusters or 10)))
+    if burst_of.max() < 0.7 * len(firsts):
+        firsts, row_of = firsts[np.unique(burst_of, return_index=True)[1]], burst_of[row_of]
+        found, distances = nn.nearest(views[0, firsts], GRAPH_NEIGHBOURS)
+    if len(firsts) < len(row_of):
+        views = views[:, firsts]
+    if known is not None:
+        labelled, given = np.flatnonzero(known >= 0), known
+        known = np.full(len(firsts), -1)
+        known[row_of[labelled]] = given[labelled]
+
+    # Rows of a small cluster must not have to find most of their neighbours outside it.
+    rows, width = views[0], np.clip(len(firsts) // (3 * (n_clusters or 5)), 2, GRAPH_NEIGHBOURS)
+    graph = nn.adjacency(found[:, :width])
+    count = ClusterCount(n_clusters, ()) if n_clusters else choose_cluster_count(rows, graph, seed)
+    if known is not None:
+        count = replace(count, chosen=max(count.chosen, int(known.max()) + 1))
+    near = slice(min(width, LOSS_NEIGHBOURS))
+    data = TrainingSet(views, found[:, near] if recipe.neighbour_weight else None, known=known)
+    if recipe.start == "graph":
+        start = find_start(rows, graph, count.chosen, recipe.members, seed)
+        partitions = start.partitions
+        if known is not None:
+            partitions = np.stack([steer(rows, graph, p, known, count.chosen) for p in partitions])
+        sizes = np.stack([np.bincount(p, minlength=count.chosen) + 1 for p in partitions])
+        data = replace(
+            data,
+            noise_unit=float(np.median(distances[:, near]) / np.sqrt(rows.shape[1])),
+            start=partitions,
+            prior=sizes / sizes.sum(axis=1, keepdims=True),
+        )
+    return Preparation(data, row_of, count)
+
+
+def _distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each set of equal ones, in order, and each row's set."""
+    numbers: dict[int, int] = {}
+    row_of = np.array([numbers.setdefault(hash(row.tobytes()), len(numbers)) for row in rows])
+    return np.unique(row_of, return_index=True)[1], row_of

@@ -1,0 +1,81 @@
+"""The Kingdra loop: train, vote, pseudo-label, and train again."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kingdra_tf.pseudo_labels.agreement import UNLABELLED, extract_pseudo_labels
+from kingdra_tf.pseudo_labels.matching import majority, targets_for_members
+from kingdra_tf.training.trainer import Trainer
+
+
+@dataclass(frozen=True)
+class Round:
+    """How a round ended. With the trainer's variables, it is all that the next one needs.
+
+    Attributes:
+        number: 0 for the first pass.
+        losses: Each term's mean over the round.
+        votes: [samples, members].
+        clusters: [samples], the majority of the matched votes.
+        agreement: The share of votes that side with that majority.
+        pseudo_labels: [samples], what the next round trains on; -1 for none.
+        fallback: The complete set of pseudo-labels so far whose smallest class is largest.
+    """
+
+    number: int
+    losses: dict[str, float]
+    votes: np.ndarray
+    clusters: np.ndarray
+    agreement: float
+    pseudo_labels: np.ndarray
+    fallback: np.ndarray
+
+
+def run_rounds(
+    trainer: Trainer, last: Round | None = None, advance: Callable[[int], object] = lambda _: None
+) -> Iterator[Round]:
+    """Yields each round after `last`, up to the recipe's final one."""
+    recipe, data, n_clusters = trainer.recipe, trainer.data, trainer.model.sizes[-1]
+    for number in range(last.number + 1 if last else 0, recipe.rounds + 1):
+        # Train every member on all the rows, and on the pseudo-labelled ones once there are any.
+        n_steps = recipe.steps_in(number, len(data.rows), n_clusters)
+        losses = trainer.train(number, n_steps, _targets(trainer, last), advance)
+
+        # Let the members vote, with the whole data set's statistics.
+        trainer.model.store_statistics(data.rows)
+        votes, least_confidence = trainer.model.vote(data.rows)
+
+        # Take the groups that they agree on from the graph of their votes.
+        confident = least_confidence > recipe.min_confidence
+        labels = extract_pseudo_labels(votes, n_clusters, *recipe.thresholds(), confident)
+
+        # The paper trains on complete sets only, and else on the best earlier one.
+        fallback = last.fallback if last else np.full(len(labels), UNLABELLED)
+        fallback = max(fallback, labels, key=lambda found: _smallest_class(found, n_clusters))
+        if recipe.start == "random" and not _smallest_class(labels, n_clusters):
+            labels = fallback
+
+        last = Round(number, losses, votes, *majority(votes, n_clusters), labels, fallback)
+        yield last
+
+
+def _smallest_class(labels: np.ndarray, n_clusters: int) -> int:
+    return int(np.bincount(labels[labels != UNLABELLED], minlength=n_clusters).min())
+
+
+def _targets(trainer: Trainer, last: Round | None) -> np.ndarray | None:
+    """Each member's supervised targets, [members, samples], or None if there are none yet."""
+    data, n_clusters = trainer.data, trainer.model.sizes[-1]
+    if last is None:
+        targets = data.start
+        if targets is None and data.known is not None:
+            targets = np.tile(data.known, (len(trainer.members), 1))
+        return targets
+    fill_missing = trainer.recipe.start == "graph"
+    targets = targets_for_members(last.pseudo_labels, last.votes, n_clusters, fill_missing)
+    if data.known is not None:
+        # The first pass taught every member to call known class `c` its cluster `c`.
+        targets = np.where(data.known == UNLABELLED, targets, data.known)
+    return None if (targets == UNLABELLED).all() else targets

@@ -1,0 +1,192 @@
+"""The compiled, distributed training step, and the loop that runs it for a round."""
+
+from collections.abc import Callable, Sequence
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from kingdra_tf import hardware
+from kingdra_tf.errors import InputError
+from kingdra_tf.ladder.model import Ladder
+from kingdra_tf.ladder.replicas import batch_mean
+from kingdra_tf.recipes import Recipe
+from kingdra_tf.training.batches import NOISE_POOL, TrainingSet, plan_round, serve
+from kingdra_tf.training.objective import Forward, Term, terms_of
+from kingdra_tf.training.optimizer import FusedAdam
+
+STEPS_PER_CALL = 25
+UNLABELLED_PASSES = ("clean", "noisy")
+
+
+def default_strategy() -> tf.distribute.Strategy:
+    """The strategy in scope, else one that mirrors over the GPUs present (or the CPU)."""
+    if tf.distribute.has_strategy():
+        return tf.distribute.get_strategy()
+    return tf.distribute.MirroredStrategy()
+
+
+class Trainer:
+    """Owns the members and their optimiser, and trains them a round at a time.
+
+    All randomness is keyed by seed, round, step, member and replica. So a member trains the same
+    in any ensemble, and a resumed run repeats an unbroken one.
+
+    Args:
+        members: The members' numbers; by default 0 to `recipe.members - 1`.
+    """
+
+    def __init__(
+        self,
+        data: TrainingSet,
+        n_clusters: int,
+        recipe: Recipe,
+        seed: int,
+        strategy: tf.distribute.Strategy,
+        members: Sequence[int] | None = None,
+    ) -> None:
+        self.data, self.recipe, self.seed, self.strategy = data, recipe, seed, strategy
+        self.members = range(recipe.members) if members is None else members
+        self.terms = terms_of(recipe, data.prior)
+        n_samples, n_features = data.rows.shape
+        replicas = strategy.num_replicas_in_sync
+        self.batch_size = -(-min(recipe.batch_size, max(n_samples, 2)) // replicas) * replicas
+        self.precision = recipe.precision
+        if self.precision == "auto":
+            self.precision = "bfloat16" if hardware.has_bfloat16() else "float32"
+        with tf.device("CPU"):
+            self._features = tf.constant(data.views.reshape(-1, n_features))
+        with strategy.scope():
+            sizes = (n_features, *recipe.widths, n_clusters)
+            self.model = Ladder(sizes, len(self.members), recipe.normalise_logits)
+            self.model.initialise(seed, self.members)
+            self.optimizer = FusedAdam(recipe.learning_rate)
+            layers = [self.model] if recipe.reconstruction_weight else self.model.encoder
+            self._trained = [weight for layer in layers for weight in layer.trainable_variables]
+            self.optimizer.build(self._trained)
+        self.marginals = np.full((len(self.members), 2, 1, n_clusters), 1 / n_clusters, "float32")
+        self._run = tf.function(self._steps, autograph=False)
+        # XLA cannot compile the exchange of batch statistics between replicas.
+        self._compiled = recipe.xla and replicas == 1
+
+    @property
+    def variables(self) -> list[keras.Variable]:
+        """All that training changes, bar `marginals`."""
+        return [*self.model.variables, *self.optimizer.variables]
+
+    def local_model(self) -> Ladder:
+        """A copy of the members that belongs to no strategy of this trainer's."""
+        model = Ladder.from_config(self.model.get_config())
+        model.set_weights(self.model.get_weights())
+        return model
+
+    def train(
+        self,
+        round_number: int,
+        n_steps: int,
+        targets: np.ndarray | None = None,
+        advance: Callable[[int], object] = lambda steps: None,
+    ) -> dict[str, float]:
+        """Trains every member for a round, and returns each term's mean value.
+
+        Args:
+            targets: [members, samples], pseudo-labels with -1 for none.
+            advance: Told the number of steps each time some are done.
+        """
+        rngs = [np.random.default_rng([self.seed, m, round_number, 1]) for m in self.members]
+        plan = plan_round(self.data, targets, n_steps, self.batch_size, rngs)
+        terms = self._terms_for(plan.passes)
+        weights = tf.constant(
+            [term.later_weight if round_number else term.first_weight for term in terms], tf.float32
+        )
+        decay = self.recipe.last_learning_rate ** (round_number / max(self.recipe.rounds, 1))
+        self.optimizer.learning_rate.assign(self.recipe.learning_rate * decay)
+        batches = iter(serve(plan, self._features, self.strategy.num_replicas_in_sync))
+        totals = np.zeros(len(terms))
+        for start in range(0, n_steps, STEPS_PER_CALL):
+            count = min(STEPS_PER_CALL, n_steps - start)
+            key = tf.constant([self.seed, round_number * 2**32 + start], tf.int64)
+            state = tf.constant(count), key, weights, tf.constant(self.marginals)
+            sums, marginals = self._run(batches, *state, plan.passes)
+            self.marginals = marginals.numpy()
+            totals += sums.numpy()
+            if not np.isfinite(totals).all():
+                raise InputError(
+                    f"The loss stopped being finite in round {round_number}. "
+                    f"Lower learning_rate (now {self.recipe.learning_rate}) or rescale the data."
+                )
+            advance(count)
+        return {t.name: float(total) / n_steps for t, total in zip(terms, totals, strict=True)}
+
+    def _terms_for(self, passes: tuple[str, ...]) -> list[Term]:
+        return [term for term in self.terms if term.needs in passes]
+
+    def _steps(
+        self,
+        batches: tf.data.Iterator,
+        count: tf.Tensor,
+        key: tf.Tensor,
+        weights: tf.Tensor,
+        marginals: tf.Tensor,
+        passes: tuple[str, ...],
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """Runs `count` steps. Returns each term's summed value, and the updated marginals."""
+        differentiate = self._differentiate
+        if self._compiled:
+            differentiate = tf.function(differentiate, jit_compile=True, autograph=False)
+        # Drawing fresh noise for every row would take a fifth of the step. Rows pick theirs from
+        # a pool that is drawn anew for each call; its first vector is zero, for the clean pass.
+        deviation = self.recipe.noise * self.data.noise_unit
+        pool = tf.random.stateless_normal((NOISE_POOL, sum(self.model.sizes)), key, 0, deviation)
+        pools = tf.split(tf.pad(pool, [[1, 0], [0, 0]]), self.model.sizes, axis=1)
+
+        def on_replica(marginals: tf.Tensor, batch: tuple[tf.Tensor, ...]) -> list[tf.Tensor]:
+            replica = tf.distribute.get_replica_context().replica_id_in_sync_group
+            rows, picks, targets = (part[replica] for part in batch)
+            noise = [tf.gather(layer_pool, picks) for layer_pool in pools]
+            gradients, *results = differentiate(rows, noise, targets, weights, marginals, passes)
+            self.optimizer.apply(gradients, self._trained)
+            return results
+
+        def one_step(step: tf.Tensor, sums: tf.Tensor, marginals: tf.Tensor) -> tuple:
+            results = self.strategy.run(on_replica, (marginals, next(batches)))
+            values, marginals = (self.strategy.reduce("MEAN", part, None) for part in results)
+            return step + 1, sums + values, marginals
+
+        start = (0, tf.zeros_like(weights), marginals)
+        return tf.while_loop(lambda i, *_: i < count, one_step, start, parallel_iterations=1)[1:]
+
+    def _differentiate(
+        self,
+        rows: tf.Tensor,
+        noise: list[tf.Tensor],
+        targets: tf.Tensor,
+        weights: tf.Tensor,
+        marginals: tf.Tensor,
+        passes: tuple[str, ...],
+    ) -> tuple[list[tf.Tensor], tf.Tensor, tf.Tensor]:
+        """The gradients for one batch, each term's value, and the updated marginals."""
+        recipe, model = self.recipe, self.model
+        with tf.GradientTape() as tape:
+            zs, logits = model.encode(rows, noise, self.precision)
+            probabilities = tf.nn.softmax(logits)
+            memory = recipe.marginal_memory
+            marginals = memory * marginals + (1 - memory) * batch_mean(probabilities[:, :2])
+            clean_zs, estimates = [], []
+            if recipe.reconstruction_weight:
+                clean_zs, noisy_zs, *_ = zip(*(tf.unstack(z, axis=1) for z in zs), strict=True)
+                estimates = model.decode(noisy_zs, logits[:, 1], self.precision)
+            forward = Forward(
+                dict(zip(passes, tf.unstack(probabilities, axis=1), strict=True)),
+                dict(zip(UNLABELLED_PASSES, tf.unstack(marginals, axis=1), strict=True)),
+                clean_zs,
+                estimates,
+                targets,
+            )
+            terms = self._terms_for(passes)
+            values = tf.stack([tf.reduce_mean(term.value(forward)) for term in terms])
+            # Members are summed, so each gets the gradient it would get alone. The optimiser sums
+            # the replicas' gradients, so each replica's loss is divided by their count.
+            scale = len(self.members) / self.strategy.num_replicas_in_sync
+            loss = scale * tf.reduce_sum(weights * values)
+        return tape.gradient(loss, self._trained), values, marginals
