@@ -11,7 +11,7 @@ from kingdra_tf.ladder.model import Ladder
 from kingdra_tf.pseudo_labels.matching import align_members
 from kingdra_tf.pseudo_labels.neighbours import group_means, quantise
 
-TRAINING_WIDTH = 128
+TRAINING_WIDTH, FEW_DIMENSIONS = 128, 32
 MOST_ANCHORS, ROWS_PER_ANCHOR, CALIBRATION_ROWS = 1024, 12, 10_000
 LEAST_BELIEF = 0.01
 
@@ -20,8 +20,8 @@ LEAST_BELIEF = 0.01
 class Scaler(Stored):
     """Centres the rows, keeps their main axes, and evens out their lengths.
 
-    Lengths are squashed rather than made equal, which gives the benefit of cosine distance in many
-    dimensions and loses nothing in few.
+    In many dimensions lengths are squashed toward equal, which gives the benefit of cosine
+    distance. In few, length is what tells clusters apart, so it is kept.
     """
 
     def __init__(self, projection: Projection) -> None:
@@ -32,11 +32,13 @@ class Scaler(Stored):
         projection = principal(rows, TRAINING_WIDTH)
         projected = projection.call(as_tensor(rows[spread_rows(len(rows), CALIBRATION_ROWS)]))
         lengths = np.linalg.norm(projected.numpy().astype(np.float64), axis=1)
-        projection.matrix.assign(projection.matrix / (np.quantile(lengths, 0.75) or 1.0))
+        projection.matrix.assign(projection.matrix / (_root_mean_square(lengths) or 1.0))
         return cls(projection)
 
     def call(self, rows: tf.Tensor) -> tf.Tensor:
         rows = self.projection.call(rows)
+        if self.projection.n_out <= FEW_DIMENSIONS:
+            return rows * self.projection.n_out**0.5
         squares = tf.reduce_sum(rows**2, axis=1, keepdims=True)
         return rows * tf.sqrt(2 * self.projection.n_out / (1 + squares))
 
@@ -119,3 +121,8 @@ class Assigner(Stored, keras.Model):
             clusters.append(np.where(readable, probabilities.argmax(axis=1), -1))
             confidence.append(np.where(readable, probabilities.max(axis=1), 0))
         return np.concatenate(clusters), np.concatenate(confidence)
+
+
+def _root_mean_square(lengths: np.ndarray) -> float:
+    """With the longest hundredth cut down, so that a few wild rows do not shrink the rest."""
+    return float(np.sqrt(np.mean(lengths.clip(max=np.quantile(lengths, 0.99)) ** 2)))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -110,6 +111,12 @@ class Kingdra(ClusterMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """[samples, clusters]; near uniform for a sample unlike any seen in training."""
+        if sparse.issparse(X) and X.shape[-1] <= 3:
+            # scikit-learn's sparse check takes anything with `predict_proba` for a classifier of
+            # its own labels, and lets a clusterer pass only by declining its three columns.
+            raise InputError(
+                "predict_proba takes sparse rows of 4 columns or more; use X.toarray()."
+            )
         vectors = self._encode(X)[1]
         return self.assigner_.probabilities(vectors)
 

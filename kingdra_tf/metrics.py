@@ -9,11 +9,20 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
+from kingdra_tf.pseudo_labels.neighbours import renumber
+
+
+def right_rows(labels: ArrayLike, clusters: ArrayLike) -> np.ndarray:
+    """Whether each row is right under the best one-to-one map of clusters to classes."""
+    labels, clusters = renumber(np.asarray(labels)), renumber(np.asarray(clusters))
+    classes, matched = linear_sum_assignment(contingency_matrix(labels, clusters), maximize=True)
+    cluster_of = np.full(labels.max() + 1, -1)
+    cluster_of[classes] = matched
+    return cluster_of[labels] == clusters
+
 
 def accuracy(labels: ArrayLike, clusters: ArrayLike) -> float:
-    """The share of rows that are right under the best one-to-one map of clusters to classes."""
-    table = contingency_matrix(labels, clusters)
-    return float(table[linear_sum_assignment(table, maximize=True)].sum() / table.sum())
+    return float(right_rows(labels, clusters).mean())
 
 
 SCORES = {"accuracy": accuracy, "nmi": normalized_mutual_info_score, "ari": adjusted_rand_score}

@@ -11,7 +11,7 @@ from kingdra_tf.errors import InputError
 
 
 def _setting(default: Any, text: str, **rule: Any) -> Any:
-    """A field with its help text, and a `least`, `above`, `most` or `choices` to check."""
+    """A field with its help text, its type (`of`) if the default hides it, and a `least`, `above`, `most` or `choices` to check."""
     return field(default=default, metadata={"help": text, **rule})
 
 
@@ -21,8 +21,12 @@ class Recipe:
 
     members: int = _setting(5, "Networks in the ensemble.", least=1, most=100)
     rounds: int = _setting(3, "Pseudo-label rounds after the first pass.", least=0)
-    epochs: int | None = _setting(None, "Epochs a round; unset, sized to the data.", least=1)
-    first_epochs: int | None = _setting(None, "Epochs of the first pass, if different.", least=1)
+    epochs: int | None = _setting(
+        None, "Epochs a round; unset, sized to the data.", least=1, of=int
+    )
+    first_epochs: int | None = _setting(
+        None, "Epochs of the first pass, if different.", least=1, of=int
+    )
     encoder: str = _setting("auto", "What turns raw samples into vectors.")
     start: str = _setting(
         "graph",
@@ -32,10 +36,15 @@ class Recipe:
     )
     max_rows: int = _setting(100_000, "Train on a sample this large; assign the rest.", least=2)
     views: int = _setting(4, "Jittered copies of each small grey image to train on.", least=0)
-    widths: tuple[int, ...] = _setting((128,), "Units of each hidden layer.", least=1)
+    widths: tuple[int, ...] = _setting(
+        (), "Units of each hidden layer; unset, sized to the data.", least=1, of=int
+    )
+    shift_spread: float = _setting(0.7, "Spread of the first layer's initial shifts.", least=0)
     normalise_logits: bool = _setting(False, "Batch-normalise the last layer too.")
     noise: float = _setting(
-        1.0, "The noise's standard deviation; after a graph start, in neighbour distances.", least=0
+        1.2,
+        "The noise's standard deviation; after a graph start, relative to the squared distance between neighbours.",
+        least=0,
     )
     loss: str | Callable[..., Any] = _setting("im", "The clustering loss.", choices=("im", "dot"))
     first_loss_weight: float = _setting(0.2, "The clustering loss's weight at first.", least=0)
@@ -47,7 +56,10 @@ class Recipe:
     dot_scale: float = _setting(10.0, "Multiplies those weights for the dot loss.", least=0)
     reconstruction_weight: float = _setting(1.0, "0 turns the decoder off.", least=0)
     layer_weights: tuple[float, ...] = _setting(
-        (1.0, 0.1, 0.1), "Each layer's reconstruction weight, from the input up.", least=0
+        (1.0, 0.1),
+        "Reconstruction weights from the input up; the last one repeats.",
+        least=0,
+        of=float,
     )
     consistency_weight: float = _setting(1.0, "Weight of the clean-to-noisy KL.", least=0)
     supervised_weight: float = _setting(1.0, "Weight of the pseudo-label loss.", least=0)
@@ -58,8 +70,8 @@ class Recipe:
         0.0, "A row gets edges only if every member is surer than this.", least=0, most=1
     )
     batch_size: int = _setting(256, "Rows a step, over all replicas.", least=2)
-    learning_rate: float = _setting(0.005, "Adam's learning rate.", above=0)
-    last_learning_rate: float = _setting(0.3, "Its share left by the last round.", above=0, most=1)
+    learning_rate: float = _setting(0.01, "Adam's learning rate.", above=0)
+    last_learning_rate: float = _setting(0.2, "Its share left by the last round.", above=0, most=1)
     precision: str = _setting(
         "auto",
         "The type of training products; auto is bfloat16 where the hardware has it.",
@@ -76,11 +88,12 @@ class Recipe:
                     _check(setting, item)
             elif not callable(value) and not (value is None and setting.default is None):
                 _check(setting, value)
-        if len(self.layer_weights) != len(self.widths) + 2:
-            raise InputError(
-                f"layer_weights needs {len(self.widths) + 2} values, one for the input, each of "
-                f"the widths and the output; got {len(self.layer_weights)}."
-            )
+        if not self.layer_weights:
+            raise InputError("layer_weights needs at least one value; got none.")
+
+    def layer_sizes(self, n_features: int, n_clusters: int) -> tuple[int, ...]:
+        """Narrow data needs a second hidden layer to draw fine boundaries, and can afford one."""
+        return n_features, *(self.widths or (128,) * (1 if n_features > 32 else 2)), n_clusters
 
     def steps_in(self, round_number: int, n_samples: int, n_clusters: int) -> int:
         """Training steps in a round; round 0 is the first pass."""
@@ -94,8 +107,10 @@ class Recipe:
         return sum(self.steps_in(n, n_samples, n_clusters) for n in range(self.rounds + 1))
 
     def thresholds(self) -> tuple[int, int]:
-        """`t_pos` and `t_neg` as numbers of members."""
-        t_pos, t_neg = (math.ceil(t * self.members - 1e-9) for t in (self.t_pos, self.t_neg))
+        """`t_pos` and `t_neg` as the nearest numbers of members; a tie rounds down."""
+        t_pos, t_neg = (
+            max(1, math.ceil(t * self.members - 0.501)) for t in (self.t_pos, self.t_neg)
+        )
         return t_pos, t_neg
 
     def as_dict(self) -> dict[str, Any]:
@@ -106,8 +121,7 @@ class Recipe:
 
 def value_type(setting: dataclasses.Field) -> type:
     """The type of a setting's value, or of each item if it is a tuple."""
-    example = setting.default[0] if isinstance(setting.default, tuple) else setting.default
-    return int if example is None else type(example)
+    return setting.metadata.get("of", type(setting.default))
 
 
 def _check(setting: dataclasses.Field, value: Any) -> None:
@@ -133,7 +147,8 @@ _PAPER = Recipe(
     max_rows=10**9,
     views=0,
     widths=(1200, 1200),
-    layer_weights=(1000.0, 10.0, 0.1, 0.1),
+    layer_weights=(1000.0, 10.0, 0.1),
+    shift_spread=0.0,
     noise=0.3,
     first_loss_weight=0.2,
     loss_weight=0.2,
@@ -187,8 +202,4 @@ def resolve(recipe: "str | Recipe", overrides: Mapping[str, Any]) -> Recipe:
     given = {name: value for name, value in overrides.items() if value is not None}
     if "epochs" in given:
         given.setdefault("first_epochs", None)
-    if "widths" in given:
-        first, second, *_, last = (*recipe.layer_weights, recipe.layer_weights[-1])
-        weights = (first, second, *[last] * len(given["widths"]))
-        given.setdefault("layer_weights", weights)
     return dataclasses.replace(recipe, **given)

@@ -9,7 +9,7 @@ from kingdra_tf.pseudo_labels.neighbours import renumber
 from kingdra_tf.pseudo_labels.separation import NO_STRUCTURE_BELOW, separation
 
 MEASURED_ROWS = 30_000
-CLEAR_SEPARATION, CLEAR_AGREEMENT = 0.85, 0.97
+CLEAR_SEPARATION, CLEAR_AGREEMENT = 0.6, 0.97
 CHANCE_AGREEMENT = 0.6
 
 VERDICTS = {

@@ -14,8 +14,8 @@ from kingdra_tf.encoders.projection import Projection, principal
 SIDE, GRID, ORIENTATIONS, POOL_SIGMA = 28, 7, 12, 2.0
 SPREAD = 6.2  # The standard deviation, in pixels, that an upright figure is given vertically.
 LAYOUT_WEIGHT = 0.35
-WIDTH, WHITENING, FITTED_IMAGES = 64, 0.25, 5_000
-JITTER, JITTER_PIXELS = 0.1, 0.8
+WIDTH, WHITENING, FITTED_IMAGES = 96, 0.35, 5_000
+JITTER, JITTER_PIXELS = 0.07, 0.8
 
 _PLACES = np.arange(SIDE, dtype=np.float32)
 _CELLS = (np.arange(GRID, dtype=np.float32) + 0.5) * SIDE / GRID - 0.5

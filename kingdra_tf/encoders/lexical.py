@@ -35,8 +35,10 @@ class Lexicon(Stored):
         self.idf = self.constant(n_terms)
 
     @classmethod
-    def fit(cls, texts: Sequence[str], most_terms: int, width: int | None) -> "Lexicon":
-        """Keeps the commonest words, bar those in over half the texts or in only one."""
+    def fit(
+        cls, texts: Sequence[str], most_terms: int, most_share: float, width: int | None
+    ) -> "Lexicon":
+        """Keeps the commonest words, bar those in only one text or in over `most_share`."""
         pairs = [_terms(tf.constant(chunk)) for chunk in chunks(texts)]
         rows = np.concatenate([rows.numpy() + i * CHUNK for i, (rows, _) in enumerate(pairs)])
         hashes, columns = np.unique(np.concatenate([h for _, h in pairs]), return_inverse=True)
@@ -44,7 +46,7 @@ class Lexicon(Stored):
         shape = len(texts), len(hashes)
         counts = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
         in_texts = np.bincount(counts.indices, minlength=len(hashes))
-        useful = np.flatnonzero((in_texts >= 2) & (in_texts <= 0.5 * len(texts) + 1))
+        useful = np.flatnonzero((in_texts >= 2) & (in_texts <= most_share * len(texts) + 1))
         useful = useful if len(useful) > 1 else np.arange(len(hashes))
         kept = np.sort(useful[np.argsort(-in_texts[useful], kind="stable")[:most_terms]])
 

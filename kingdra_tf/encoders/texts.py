@@ -14,6 +14,7 @@ from kingdra_tf.encoders.sentences import Sentences
 MOST_CHARACTERS = 20_000
 FITTED_TEXTS, PROBED_TEXTS = 50_000, 2_000
 TERMS, LEXICAL_WIDTH, PAPER_TERMS = 40_000, 128, 2_000
+JOINED_SHARE, JOINED_WIDTH, JOINED_WEIGHT = 0.1, 64, 0.6
 
 
 @serializable
@@ -43,7 +44,7 @@ class TextEncoder(Encoder):
         distinct = list(dict.fromkeys(text[:MOST_CHARACTERS] for text in texts))
         sample = [distinct[row] for row in spread_rows(len(distinct), FITTED_TEXTS)]
         if name in ("tfidf", "none"):
-            lexicon = Lexicon.fit(sample, PAPER_TERMS, width=None)
+            lexicon = Lexicon.fit(sample, PAPER_TERMS, 0.5, width=None)
             return cls(lexicon, lexicon.n_terms**0.5, None, "")
 
         probed = spread_rows(len(sample), PROBED_TEXTS)
@@ -60,16 +61,18 @@ class TextEncoder(Encoder):
             if name == "auto" and foreign > 0.5:
                 notes.append("Most texts are not in English, so only their words are compared.")
                 sentences = None
-            elif foreign > 0.05:
+            elif foreign > 0.12:
                 notes.append(
                     f"{foreign:.0%} of the texts are mostly words that {sentences.source} does not "
                     "know; they may be grouped by language rather than by meaning."
                 )
-        # Word counts say little about a short text, and much about one that the network cuts off.
-        words = np.median([len(sample[row].split()) for row in probed])
-        weight = float(np.interp(np.log(words + 1), np.log([10, 150]), [0.5, 1.0]))
-        lexicon = Lexicon.fit(sample, TERMS, LEXICAL_WIDTH)
-        return cls(lexicon, weight, sentences, as_pattern(passages))
+        if sentences is None:
+            return cls(
+                Lexicon.fit(sample, TERMS, 0.5, LEXICAL_WIDTH), 1.0, None, as_pattern(passages)
+            )
+        # The network covers common words well. What it lacks is rare ones: names and jargon.
+        lexicon = Lexicon.fit(sample, TERMS, JOINED_SHARE, JOINED_WIDTH)
+        return cls(lexicon, JOINED_WEIGHT, sentences, as_pattern(passages))
 
     def input_specs(self) -> tf.TensorSpec:
         return tf.TensorSpec((None,), tf.string)

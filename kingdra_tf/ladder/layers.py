@@ -15,8 +15,14 @@ EPSILON = 1e-10
 
 def normalise(values: Tensor) -> Tensor:
     """Batch normalisation without scale or shift, over [..., batch, units]."""
-    centred = values - batch_mean(values)
-    return centred * ops.rsqrt(batch_mean(ops.square(centred)) + EPSILON)
+    mean, scale = _moments(values)
+    return (values - mean) * scale
+
+
+def _moments(values: Tensor) -> tuple[Tensor, Tensor]:
+    """The batch's mean and inverse standard deviation."""
+    mean = batch_mean(values)
+    return mean, ops.rsqrt(batch_mean(ops.square(values - mean)) + EPSILON)
 
 
 class Linear(keras.layers.Layer):
@@ -50,15 +56,19 @@ class EncoderRung(Linear):
         self.mean = self.add_weight(shape=shape, initializer="zeros", trainable=False)
         self.variance = self.add_weight(shape=shape, initializer="ones", trainable=False)
 
-    def in_training(self, rows: Tensor, precision: str) -> Tensor:
-        """`z` for [members, passes, batch, in], each pass normalised by its own moments.
+    def in_training(self, rows: Tensor, precision: str, moments_from: Sequence[int]) -> Tensor:
+        """`z` for [members, passes, batch, in]; pass `i` takes pass `moments_from[i]`'s moments.
 
         The passes share one product, so the weights are read from memory once.
         """
         members, passes, batch, n_in = rows.shape
         z = self.product(ops.reshape(rows, (members, passes * batch, n_in)), precision)
         z = ops.reshape(z, (members, passes, batch, -1))
-        return normalise(z) if self.normalised else z
+        if not self.normalised:
+            return z
+        own = _moments(z[:, : max(moments_from) + 1])
+        mean, scale = (ops.stack([moment[:, i] for i in moments_from], axis=1) for moment in own)
+        return (z - mean) * scale
 
     def in_prediction(self, rows: Tensor) -> Tensor:
         """The shifted `z` for [members, batch, in], from stored statistics alone."""

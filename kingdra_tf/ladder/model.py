@@ -38,32 +38,46 @@ class Ladder(keras.Model):
         self.combinators = [Combinator(n_members, size) for size in self.sizes]
         self.built = True
 
-    def initialise(self, seed: int, members: Sequence[int] | None = None) -> "Ladder":
-        """Draws the weights. A member's depend on `seed` and its own number alone."""
+    def initialise(
+        self, seed: int, members: Sequence[int] | None = None, shift_spread: float = 0.0
+    ) -> "Ladder":
+        """Draws the weights. A member's depend on `seed` and its own number alone.
+
+        With no `shift_spread`, every first-layer unit bends at the data's mean, and boundaries
+        that miss the mean are slow to learn in few dimensions.
+        """
         numbers = range(self.n_members) if members is None else members
         generators = [np.random.default_rng([seed, number]) for number in numbers]
         for layer in [*self.encoder, *self.decoder]:
             layer.initialise(generators)
+        shifts = [rng.normal(0, shift_spread, (1, self.sizes[1])) for rng in generators]
+        self.encoder[0].shift.assign(np.stack(shifts))
         return self
 
     def encode(
-        self, rows: Tensor, noise: Sequence[Tensor], precision: str = "float32"
+        self,
+        rows: Tensor,
+        noise: Sequence[Tensor],
+        precision: str = "float32",
+        moments_from: Sequence[int] | None = None,
     ) -> tuple[list[Tensor], Tensor]:
-        """Runs several training passes at once, each with its own batch statistics.
+        """Runs several training passes at once.
 
         Args:
             rows: [members, passes, batch, features].
             noise: For each layer from the input up, [members, passes, batch, units];
                 zero in a clean pass.
             precision: The type that products are computed in.
+            moments_from: For each pass, the pass whose batch statistics it uses; by default its own.
 
         Returns:
             Each layer's `z` (with noise, before the shift), and the logits.
         """
+        moments_from = moments_from or range(rows.shape[1])
         activations = rows + noise[0]
         zs = [activations]
         for rung, rung_noise in zip(self.encoder, noise[1:], strict=True):
-            zs.append(rung.in_training(activations, precision) + rung_noise)
+            zs.append(rung.in_training(activations, precision, moments_from) + rung_noise)
             shifted = zs[-1] + ops.expand_dims(rung.shift, 1)
             activations = ops.relu(shifted)
         return zs, shifted

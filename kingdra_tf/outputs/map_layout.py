@@ -30,6 +30,8 @@ def lay_out(rows: np.ndarray, clusters: np.ndarray) -> np.ndarray:
         near, far = np.abs(toward) ** 2, np.abs(away) ** 2
         pull, push = toward / (1 + near), away / ((0.1 + far) * (1 + 0.3 * far))
         points += pace * (2 * pull.mean(axis=1) + 3 * push.mean(axis=1))
+    # Tight clumps are shaken apart, so that each dot can be pointed at.
+    points += 0.012 * np.abs(points).max() * (rng.normal(size=(n_samples, 2)) @ np.array([1, 1j]))
     places = np.stack([points.real, points.imag], axis=1)
     places -= places.min(axis=0)
     return places / places.max(axis=0).clip(1e-9)

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import squareform
+from sklearn.metrics import euclidean_distances
 
 from kingdra_tf.pseudo_labels.cuts import contract
 from kingdra_tf.pseudo_labels.neighbours import group_means, membership, quantise, renumber
@@ -49,7 +50,16 @@ class CoarseGraph:
         self.volumes = between.sum(axis=1)
         walk = (between / self.volumes[:, None]).astype(np.float32)
         self._reach = np.linalg.matrix_power(walk, 4) / self.volumes.astype(np.float32)
-        self._tree = linkage(pdist(group_means(rows, self.part_of)), "ward")
+        sizes, centres = np.bincount(self.part_of), group_means(rows, self.part_of)
+        self._sizes, self._sums = sizes, sizes[:, None] * centres
+        self._squares = np.einsum("ij,ij->", rows, rows, dtype=np.float64)
+        self._tree = linkage(squareform(euclidean_distances(centres), checks=False), "ward")
+
+    def log_scatter(self, labels: np.ndarray) -> float:
+        """The log of the k-means objective of a partition of the parts."""
+        sums = membership(labels).T @ self._sums
+        explained = np.sum(sums**2 / np.bincount(labels, self._sizes)[:, None])
+        return np.log(max(self._squares - explained, 1e-6 * self._squares))
 
     def by_geometry(self, n_groups: int) -> np.ndarray:
         """Ward's grouping of the parts' centres, which sees across gaps in the graph: [parts]."""

@@ -4,35 +4,55 @@ The aim is a low mean conductance (the share of a cluster's edge weight that lea
 against unequal cluster sizes.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
-from kingdra_tf.pseudo_labels.neighbours import membership, renumber
+from kingdra_tf.pseudo_labels.neighbours import renumber
 
 # Conductances below this differ by a few stray edges, which should not decide anything.
 FLOOR = 0.005
 TINY = 1e-12
 
 
-def contract(
-    graph: sparse.csr_array, labels: np.ndarray, n_groups: int | None = None
-) -> np.ndarray:
+def contract(graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     """The weight between each pair of groups: dense [groups, groups]."""
-    members = membership(labels, n_groups)
-    return (members.T @ graph @ members).toarray().astype(np.float64)
+    rows = np.repeat(labels, np.diff(graph.indptr))
+    count = labels.max() + 1
+    return np.bincount(rows * count + labels[graph.indices], graph.data, count**2).reshape(
+        count, -1
+    )
 
 
-def cost(between: np.ndarray, evenness: float) -> float:
-    """Log mean conductance, plus `evenness` times the KL of the sizes from equal ones."""
-    volumes = between.sum(axis=1) + TINY
-    shares = volumes / volumes.sum()
-    conductance = np.mean(1 - between.diagonal() / volumes)
-    return np.log(conductance + FLOOR) + evenness * xlogy(shares, shares * len(shares)).sum()
+@dataclass(frozen=True)
+class Measures:
+    """
+    Attributes:
+        log_conductance: Of the mean cluster.
+        log_cut: Of the share of all edge weight that is cut.
+        unevenness: The KL of the clusters' sizes from equal ones.
+    """
+
+    log_conductance: float
+    log_cut: float
+    unevenness: float
+
+    @classmethod
+    def of(cls, graph: sparse.csr_array, labels: np.ndarray) -> "Measures":
+        between = contract(graph, labels)
+        volumes = between.sum(axis=1)
+        shares, conductances = volumes / volumes.sum(), 1 - between.diagonal() / volumes
+        return cls(
+            np.log(conductances.mean() + FLOOR),
+            np.log(shares @ conductances + FLOOR),
+            xlogy(shares, shares * len(shares)).sum(),
+        )
 
 
 def _worth(inner: np.ndarray, volume: np.ndarray, pull: float) -> np.ndarray:
-    """A cluster's part in the additive form of `cost`, negated; weights are shares of the total."""
+    """A cluster's part in an additive form of the aim, to be maximised; weights are shares of the total."""
     return inner / volume - pull * volume * np.log(volume)
 
 

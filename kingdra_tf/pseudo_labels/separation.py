@@ -5,7 +5,7 @@ import numpy as np
 from kingdra_tf.pseudo_labels.neighbours import group_means
 
 HALF_WINDOW = 0.15  # On the line from one centre, at 0, to the other, at 1.
-NO_STRUCTURE_BELOW = 0.3
+NO_STRUCTURE_BELOW = 0.12
 
 
 def nearest_clusters(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -47,5 +47,6 @@ def _valley(first: np.ndarray, second: np.ndarray) -> float:
     def count(centre: float) -> int:
         return np.count_nonzero(np.abs(places - centre) < HALF_WINDOW)
 
-    valley = min(count(0.4), count(0.5), count(0.6))
-    return max(0.0, 1 - valley / max(min(count(0), count(1)), 1))
+    valley, peak = min(count(0.4), count(0.5), count(0.6)), max(min(count(0), count(1)), 1)
+    # Less one standard error, or chance alone would dig valleys between small groups.
+    return max(0.0, (peak - valley - (peak + valley) ** 0.5) / peak)

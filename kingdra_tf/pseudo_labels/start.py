@@ -1,5 +1,6 @@
 """Where the members start: each from its own partition of the neighbour graph."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,75 +10,85 @@ from kingdra_tf.pseudo_labels import cuts
 from kingdra_tf.pseudo_labels.coarse import CoarseGraph, vote_among_neighbours
 from kingdra_tf.pseudo_labels.neighbours import renumber
 
-EVENNESS = 5.0
-# Freeing the sizes always lowers the cut a little, by trading a hard boundary for an outlying
-# clump. It has to lower the cost by this much (a factor of 1.7 in conductance) to be believed.
-FREE_SIZES_MARGIN = 0.55
-# How many groups each try makes before merging, as multiples of the clusters wanted.
-EVEN_TRIES, FREE_TRIES = (1, 1, 1, 1, 1.2, 1.5), (1.5, 2, 3, 4)
-MOST_EXTRA_GROUPS = 150
-CROSSINGS = 4
-
 
 @dataclass(frozen=True)
-class Start:
+class Search:
     """
     Attributes:
-        partitions: [members, samples].
-        even: Whether the clusters were taken to be of about equal size.
+        evenness: The weight of equal sizes in the cost.
+        tries: How many groups each try makes before merging, as multiples of the clusters wanted.
+        crossings: How often the best partition is overlaid with another and merged back.
     """
 
-    partitions: np.ndarray
-    even: bool
+    evenness: float
+    tries: tuple[float, ...]
+    crossings: int
+
+
+EVEN = Search(5.0, (1, 1, 1, 1, 1.2, 1.5), 4)
+FREE = Search(0.0, (1.5, 2, 3, 4), 3)
+FREE_IN_DEPTH = Search(0.0, (3, 3, 4, 4, 6, 6, 8, 8), 10)
+MOST_EXTRA_GROUPS = 150
+# Freeing the sizes always cuts fewer edges, by trading a hard boundary for an outlying clump.
+# Sizes are believed unequal only if the log of the cut falls by more than their KL from equal
+# explains: that happens when the even partition had to slice through a solid cluster.
+CUT_PER_KL, UNEXPLAINED_CUT = 0.6, 0.28
 
 
 def find_start(
     rows: np.ndarray, graph: sparse.csr_array, n_clusters: int, n_members: int, seed: int
-) -> Start:
-    """Searches for each member twice, for near-equal and for free sizes, and keeps one kind."""
-    even, free = [], []
-    for member in range(n_members):
-        coarse = CoarseGraph(rows, graph, n_clusters, np.random.default_rng([seed, member, 2]))
-        for found, evenness, tries in ((even, EVENNESS, EVEN_TRIES), (free, 0.0, FREE_TRIES)):
-            cost, labels = _search(coarse, n_clusters, evenness, tries)
-            found.append((cost, labels[coarse.part_of]))
-    saving = np.median([a[0] - b[0] for a, b in zip(even, free, strict=True)])
-    import os
+) -> np.ndarray:
+    """[members, samples]. Searches with near-equal and with free sizes, and keeps one kind."""
+    rngs = [np.random.default_rng([seed, member, 2]) for member in range(n_members)]
+    graphs = [CoarseGraph(rows, graph, n_clusters, rng) for rng in rngs]
+    chosen = [_search(coarse, n_clusters, EVEN) for coarse in graphs]
+    free = [_search(coarse, n_clusters, FREE) for coarse in graphs]
+    if np.median([*map(_unexplained_cut, graphs, chosen, free)]) > UNEXPLAINED_CUT:
+        pairs = zip(graphs, free, strict=True)
+        chosen = [_search(coarse, n_clusters, FREE_IN_DEPTH, [found]) for coarse, found in pairs]
+    pairs = zip(graphs, chosen, strict=True)
+    return np.stack([_tidy(graph, labels[coarse.part_of]) for coarse, labels in pairs])
 
-    os.environ.get("SAV") and print("saving %.2f" % saving, end=" ")
-    is_even = bool(saving < FREE_SIZES_MARGIN)
-    return Start(np.stack([_tidy(graph, p) for _, p in (even if is_even else free)]), is_even)
+
+def _unexplained_cut(coarse: CoarseGraph, even: np.ndarray, free: np.ndarray) -> float:
+    before, after = (cuts.Measures.of(coarse.graph, labels) for labels in (even, free))
+    return before.log_cut - after.log_cut - CUT_PER_KL * after.unevenness
 
 
 def _search(
-    coarse: CoarseGraph, n_clusters: int, evenness: float, tries: tuple[float, ...]
-) -> tuple[float, np.ndarray]:
-    """The cheapest of several partitions and of their crossings, with its cost."""
-
-    def cost(labels: np.ndarray, evenness: float) -> float:
-        size = max(n_clusters, labels.max() + 1)
-        return cuts.cost(cuts.contract(coarse.graph, labels, size), evenness)
+    coarse: CoarseGraph, n_clusters: int, search: Search, earlier: Sequence[np.ndarray] = ()
+) -> np.ndarray:
+    """The cheapest of several partitions of the parts, and of their crossings."""
+    sizes = [min(round(n_clusters * f), n_clusters + MOST_EXTRA_GROUPS) for f in search.tries]
+    drafts = [*earlier, coarse.by_geometry(n_clusters), *map(coarse.by_reseeding, sizes)]
+    # The slope of the logarithm turns `evenness` into a weight on the sum of conductances.
+    least = min(cuts.Measures.of(coarse.graph, draft).log_conductance for draft in drafts)
+    pull = search.evenness * n_clusters * np.exp(least)
 
     def finish(labels: np.ndarray) -> tuple[float, np.ndarray]:
         labels = cuts.polish(coarse.graph, cuts.merge(coarse.graph, labels, n_clusters, pull), pull)
-        return cost(labels, evenness), labels
+        measures = cuts.Measures.of(coarse.graph, labels)
+        cost = measures.log_conductance + search.evenness * measures.unevenness
+        if not search.evenness:
+            # Mean conductance steers the merges well, but as a judge it favours tiny clumps.
+            cost = measures.log_cut + measures.unevenness
+        # Scatter decides where the graph cannot, as between pieces that no edge joins.
+        return cost + coarse.log_scatter(
+            labels
+        ) if labels.max() + 1 == n_clusters else np.inf, labels
 
-    sizes = [min(round(n_clusters * f), n_clusters + MOST_EXTRA_GROUPS) for f in tries]
-    drafts = [coarse.by_geometry(n_clusters), *map(coarse.by_reseeding, sizes)]
-    # The slope of the logarithm turns `evenness` into a weight on the sum of conductances.
-    pull = evenness * n_clusters * np.exp(min(cost(draft, 0) for draft in drafts))
     pool = [finish(draft) for draft in drafts]
-    for _ in range(CROSSINGS):
+    for _ in range(search.crossings):
         pool.sort(key=lambda entry: entry[0])
         other = pool[coarse.rng.integers(1, len(pool))]
         pool.append(finish(renumber(pool[0][1] * n_clusters + other[1])))
-    return min(pool, key=lambda entry: entry[0])
+    return min(pool, key=lambda entry: entry[0])[1]
 
 
 def _tidy(graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     """Lets single rows follow their neighbours across a part's edge, unless a cluster would go."""
     for _ in range(3):
         moved = vote_among_neighbours(graph, labels)
-        if len(np.unique(moved)) == len(np.unique(labels)):
+        if np.count_nonzero(np.bincount(moved)) == labels.max() + 1:
             labels = moved
     return labels

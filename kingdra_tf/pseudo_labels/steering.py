@@ -6,21 +6,18 @@ from scipy import sparse
 from kingdra_tf.pseudo_labels.matching import match
 from kingdra_tf.pseudo_labels.neighbours import membership
 
-WALK_STEPS, CONTINUE = 12, 0.85
-P = dict(own=0.3, turns=3, eq=0.5)
+WALK_STEPS, KEEP_WALKING, TURNS = 12, 0.85, 2
+# How far known rows outweigh the partition. Clusters without any must be able to hold their own.
+WHEN_ALL_KNOWN, WHEN_SOME_KNOWN = 8.0, 0.5
 
 
 def steer(
-    rows: np.ndarray,
-    graph: sparse.csr_array,
-    partition: np.ndarray,
-    known: np.ndarray,
-    n_clusters: int,
+    graph: sparse.csr_array, partition: np.ndarray, known: np.ndarray, n_clusters: int
 ) -> np.ndarray:
     """A partition in which cluster `c` has grown from the rows known to be of class `c`.
 
-    Each class spreads along the graph from its known rows, and more weakly from its present
-    members; clusters with no known rows spread from their members alone.
+    Each cluster spreads along the graph from its known rows and from its present members, and each
+    row joins the one that reaches it most.
 
     Args:
         known: [samples], classes from 0, and -1 for most rows.
@@ -33,18 +30,12 @@ def steer(
         source /= source.sum(axis=0).clip(1)
         reach = source
         for _ in range(WALK_STEPS):
-            reach = CONTINUE * (walk @ reach) + (1 - CONTINUE) * source
+            reach = KEEP_WALKING * (walk @ reach) + (1 - KEEP_WALKING) * source
         return reach
 
-    from_known = spread(known)
-    is_known = np.isin(np.arange(n_clusters), known)
+    all_known = known.max() + 1 == n_clusters
+    from_known = (WHEN_ALL_KNOWN if all_known else WHEN_SOME_KNOWN) * spread(known)
     partition = np.argsort(match(known, partition, n_clusters))[partition]
-    own = np.where(is_known, P["own"], 1).astype(np.float32)
-    sizes = np.bincount(partition, minlength=n_clusters)
-    for _ in range(P["turns"]):
-        reach = (1 - own) * from_known + own * spread(partition)
-        reach = reach * sizes.clip(1) ** P["eq"]
-        partition = np.where(
-            known >= 0, known, np.where(reach.any(axis=1), reach.argmax(axis=1), partition)
-        )
+    for _ in range(TURNS):
+        partition = np.where(known >= 0, known, (from_known + spread(partition)).argmax(axis=1))
     return partition

@@ -50,7 +50,9 @@ def terms_of(recipe: Recipe, prior: np.ndarray | None = None) -> list[Term]:
     tilt = 1.0 if prior is None else (prior * prior.shape[1])[:, None].astype(np.float32)
 
     def reconstruction(step: Forward) -> Tensor:
-        return losses.reconstruction(step.clean_zs, step.estimates, recipe.layer_weights)
+        given = recipe.layer_weights
+        weights = [given[min(layer, len(given) - 1)] for layer in range(len(step.clean_zs))]
+        return losses.reconstruction(step.clean_zs, step.estimates, weights)
 
     def clustering_in(step: Forward, name: str) -> Tensor:
         if recipe.loss == "im":

@@ -69,14 +69,15 @@ def prepare(
     near = slice(min(width, LOSS_NEIGHBOURS))
     data = TrainingSet(views, found[:, near] if recipe.neighbour_weight else None, known=known)
     if recipe.start == "graph":
-        start = find_start(rows, graph, count.chosen, recipe.members, seed)
-        partitions = start.partitions
+        partitions = find_start(rows, graph, count.chosen, recipe.members, seed)
         if known is not None:
-            partitions = np.stack([steer(rows, graph, p, known, count.chosen) for p in partitions])
+            partitions = np.stack([steer(graph, p, known, count.chosen) for p in partitions])
         sizes = np.stack([np.bincount(p, minlength=count.chosen) + 1 for p in partitions])
         data = replace(
             data,
-            noise_unit=float(np.median(distances[:, near]) / np.sqrt(rows.shape[1])),
+            # Data on thin, curved sheets has close neighbours, and heavy noise would blur them.
+            # Diffuse data has far ones, and heavy noise stops the members from fitting its accidents.
+            noise_unit=float(np.median(distances[:, near]) ** 2 / rows.shape[1]),
             start=partitions,
             prior=sizes / sizes.sum(axis=1, keepdims=True),
         )

@@ -1,5 +1,6 @@
 """The compiled, distributed training step, and the loop that runs it for a round."""
 
+import functools
 from collections.abc import Callable, Sequence
 
 import keras
@@ -21,9 +22,12 @@ UNLABELLED_PASSES = ("clean", "noisy")
 
 def default_strategy() -> tf.distribute.Strategy:
     """The strategy in scope, else one that mirrors over the GPUs present (or the CPU)."""
-    if tf.distribute.has_strategy():
-        return tf.distribute.get_strategy()
-    return tf.distribute.MirroredStrategy()
+    return tf.distribute.get_strategy() if tf.distribute.has_strategy() else _mirrored()
+
+
+@functools.cache  # A second strategy over the same devices would reuse the first's collective keys.
+def _mirrored() -> tf.distribute.Strategy:
+    return tf.distribute.MirroredStrategy(None if hardware.has_gpu() else ["CPU:0"])
 
 
 class Trainer:
@@ -57,9 +61,9 @@ class Trainer:
         with tf.device("CPU"):
             self._features = tf.constant(data.views.reshape(-1, n_features))
         with strategy.scope():
-            sizes = (n_features, *recipe.widths, n_clusters)
+            sizes = recipe.layer_sizes(n_features, n_clusters)
             self.model = Ladder(sizes, len(self.members), recipe.normalise_logits)
-            self.model.initialise(seed, self.members)
+            self.model.initialise(seed, self.members, recipe.shift_spread)
             self.optimizer = FusedAdam(recipe.learning_rate)
             layers = [self.model] if recipe.reconstruction_weight else self.model.encoder
             self._trained = [weight for layer in layers for weight in layer.trainable_variables]
@@ -96,8 +100,10 @@ class Trainer:
         rngs = [np.random.default_rng([self.seed, m, round_number, 1]) for m in self.members]
         plan = plan_round(self.data, targets, n_steps, self.batch_size, rngs)
         terms = self._terms_for(plan.passes)
+        # A round without targets repeats the first pass, since a later weight may be zero.
+        later = round_number > 0 and targets is not None
         weights = tf.constant(
-            [term.later_weight if round_number else term.first_weight for term in terms], tf.float32
+            [t.later_weight if later else t.first_weight for t in terms], tf.float32
         )
         decay = self.recipe.last_learning_rate ** (round_number / max(self.recipe.rounds, 1))
         self.optimizer.learning_rate.assign(self.recipe.learning_rate * decay)
@@ -167,8 +173,11 @@ class Trainer:
     ) -> tuple[list[tf.Tensor], tf.Tensor, tf.Tensor]:
         """The gradients for one batch, each term's value, and the updated marginals."""
         recipe, model = self.recipe, self.model
+        # A labelled batch mixes classes unlike the data. With unequal classes, its own statistics
+        # would shift every boundary from where prediction puts it, so it takes the noisy pass's.
+        moments_from = None if self.data.prior is None else [min(i, 1) for i in range(len(passes))]
         with tf.GradientTape() as tape:
-            zs, logits = model.encode(rows, noise, self.precision)
+            zs, logits = model.encode(rows, noise, self.precision, moments_from)
             probabilities = tf.nn.softmax(logits)
             memory = recipe.marginal_memory
             marginals = memory * marginals + (1 - memory) * batch_mean(probabilities[:, :2])

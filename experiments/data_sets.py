@@ -1,0 +1,83 @@
+"""The benchmark's data sets. Those that no library serves are read from a folder."""
+
+import dataclasses
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from kingdra_tf.data.images import Images
+from kingdra_tf.data.in_memory import as_samples
+from kingdra_tf.data.named import load_dataset
+from kingdra_tf.data.samples import Samples
+
+
+class _Chosen(Images):
+    """Some of another collection's images."""
+
+    def __init__(self, images: Images, rows: np.ndarray) -> None:
+        self.images, self.rows = images, rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def load(self, index: int) -> np.ndarray | None:
+        return self.images.load(self.rows[index])
+
+
+def labels_of(samples: Samples) -> np.ndarray:
+    """The classes, numbered in the order of their names."""
+    assert samples.labels is not None
+    return np.unique(samples.labels, return_inverse=True)[1]
+
+
+def take(samples: Samples, rows: np.ndarray) -> Samples:
+    values = samples.values
+    if samples.kind == "images":
+        values = _Chosen(values, rows)
+    elif samples.kind == "texts":
+        values = [values[row] for row in rows]
+    else:
+        values = values.iloc[rows] if samples.kind == "table" else values[rows]
+    return Samples(samples.kind, values, labels=labels_of(samples)[rows])
+
+
+def long_tail(samples: Samples, ratio: float) -> Samples:
+    """Keeps the first `n_c * ratio ** (-c / (K - 1))` rows of class `c`."""
+    labels = labels_of(samples)
+    groups = [np.flatnonzero(labels == c) for c in range(labels.max() + 1)]
+    kept = [rows[: int(len(rows) * ratio ** (-c / labels.max()))] for c, rows in enumerate(groups)]
+    return take(samples, np.concatenate(kept))
+
+
+def _arrays(path: Path, shape: Callable[[np.ndarray], object] = lambda x: x) -> Samples:
+    with np.load(path) as arrays:
+        return dataclasses.replace(as_samples(shape(arrays["x"])), labels=arrays["y"])
+
+
+def _texts(path: Path) -> Samples:
+    table = pd.read_json(path, lines=True, dtype=False)
+    return Samples("texts", table["text"].tolist(), labels=table["label"].to_numpy())
+
+
+LOADERS: dict[str, Callable[[Path], Samples]] = {
+    "mnist": lambda _: load_dataset("mnist"),
+    "stl10": lambda _: load_dataset("stl10"),
+    "cifar10": lambda _: load_dataset("cifar10"),
+    "20news": lambda _: load_dataset("20news"),
+    "stackoverflow": lambda folder: _texts(folder / "stackoverflow.jsonl.gz"),
+    "banking77": lambda folder: _texts(folder / "banking77.jsonl.gz"),
+    "usps": lambda folder: _arrays(folder / "usps.npz"),
+    "pendigits": lambda folder: _arrays(folder / "pendigits.npz", pd.DataFrame),
+    "reuters_r8": lambda folder: _texts(folder / "reuters_r8.jsonl.gz"),
+    "stl10_tail": lambda folder: long_tail(LOADERS["stl10"](folder), 20),
+    "usps_tail": lambda folder: long_tail(LOADERS["usps"](folder), 10),
+    "single_cell": lambda folder: _arrays(folder / "mouse_bladder_scrna.npz"),
+}
+
+
+def load(name: str, folder: Path) -> Samples:
+    """The set with its rows shuffled, since several are sorted by class."""
+    samples = LOADERS[name](folder)
+    return take(samples, np.random.default_rng(0).permutation(len(samples)))

@@ -1,0 +1,90 @@
+import sqlite3
+
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from kingdra_tf import InputError
+from kingdra_tf.data.in_memory import as_samples
+from kingdra_tf.encoders import cache
+from kingdra_tf.encoders.choose import fit_encoder
+from kingdra_tf.metrics import accuracy
+from tests.helpers import quick, shapes, texts
+
+
+def encode(data, name="auto", notes=None):
+    samples = as_samples(data)
+    return fit_encoder(samples, name, [] if notes is None else notes)[0].encode(samples.values)
+
+
+def test_cache_computes_each_content_once_and_mends_damage():
+    asked = []
+
+    def through(keys, encoder_id="test"):
+        def compute(rows):
+            asked.append([keys[row] for row in rows])
+            return np.array([[keys[row][0]] for row in rows])
+
+        return cache.through_cache(encoder_id, keys, 1, compute)[:, 0].tolist()
+
+    assert through([b"a", b"b", b"a"]) == [97, 98, 97]
+    assert through([b"c", b"b"]) == [99, 98]
+    with sqlite3.connect(cache.cache_folder() / "test.sqlite") as store:
+        store.execute("UPDATE vectors SET vector = x'00000000' WHERE key = ?", [b"a"])
+    assert through([b"a", b"c"]) == [97, 99]
+    assert through([b"c"], "other") == [99]
+    assert asked == [[b"a", b"b"], [b"c"], [b"a"], [b"c"]]
+    (cache.cache_folder() / "other.sqlite").write_bytes(b"junk" * 100)
+    with pytest.raises(InputError, match=r"other\.sqlite cannot be used"):
+        through([b"c"], "other")
+
+
+def test_papers_text_features_equal_scikit_learns():
+    documents = texts(60)[0]
+    theirs = TfidfVectorizer(sublinear_tf=True).fit_transform(documents).toarray()
+    ours = encode(documents, "tfidf") / 30**0.5
+    np.testing.assert_allclose(ours @ ours.T, theirs @ theirs.T, atol=1e-5)
+
+
+def test_embeddings_and_pixels_go_in_as_they_are():
+    rows, images = np.random.default_rng(0).normal(size=(20, 384)), shapes(4)[0]
+    np.testing.assert_array_equal(encode(rows), rows)
+    np.testing.assert_allclose(encode(images, "pixels"), images.reshape(4, -1) / 255, atol=1e-6)
+
+
+@pytest.mark.parametrize("invert", [False, True])
+def test_gradients_sort_shapes_on_either_background(invert):
+    images, labels = shapes(150)
+    assert accuracy(labels, quick(3).fit_predict(255 - images if invert else images)) == 1
+
+
+def test_gradients_keep_a_figures_place():
+    images, labels = (
+        np.random.default_rng(0).integers(30, size=(160, 16, 16), dtype=np.uint8),
+        np.arange(160) % 4,
+    )
+    for image, label in zip(images, labels, strict=True):
+        image[label // 2 * 8 + 1 :, label % 2 * 8 + 1 :][:6, :6] += 200
+    assert accuracy(labels, quick(4).fit_predict(images)) == 1
+
+
+def test_unknown_encoder():
+    with pytest.raises(InputError, match="no encoder called 'dino'"):
+        encode(shapes(4)[0], "dino")
+
+
+@pytest.mark.pretrained
+def test_sentences_know_meaning_and_accents():
+    rows = encode(["my cat is hungry", "the kitten wants food", "tax law", "cafe", "Café"])[:, :384]
+    similarity = rows @ rows.T
+    assert similarity[0, 1] > 0.5 > 0.2 > similarity[0, 2]
+    assert similarity[3, 4] == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.pretrained
+def test_another_language_falls_back_to_its_words_and_says_so():
+    topics = ("футбол вратарь пенальти судья стадион матч", "мука масло духовка тесто сахар рецепт")  # fmt: skip
+    documents, labels = texts(120, topics=topics)
+    model = quick(2).fit(documents)
+    assert "not in English" in model.summary_.notes[0]
+    assert accuracy(labels, model.labels_) == 1
