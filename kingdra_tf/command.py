@@ -122,7 +122,7 @@ def _write_results(
         "other_cluster_counts": summary.other_counts,
         "names": summary.names,
         "sizes": np.bincount(clusters[clusters >= 0], minlength=model.n_clusters_).tolist(),
-        "unreadable": [samples.id_of(row) for row in np.flatnonzero(clusters < 0)],
+        "unreadable": [samples.id_of(row) for row in np.flatnonzero(clusters < 0).tolist()],
         "features": summary.features,
         "notes": samples.notes + summary.notes,
         "rounds": summary.rounds,
@@ -138,9 +138,8 @@ def _sum_up(folder: Path) -> str:
     n_clusters, others, unreadable = (
         figures[k] for k in ("n_clusters", "other_cluster_counts", "unreadable")
     )
-    lines = [
-        f"\n{figures['n_samples']:,} samples in {n_clusters} clusters, in {duration(figures['seconds']['total'])}."
-    ]
+    took = duration(figures["seconds"]["total"])
+    lines = [f"\n{figures['n_samples']:,} samples in {n_clusters} clusters, in {took}."]
     for cluster, (name, size) in enumerate(
         zip(figures["names"][:LISTED], figures["sizes"], strict=False)
     ):
@@ -155,9 +154,7 @@ def _sum_up(folder: Path) -> str:
     lines.append(figures["trust"]["verdict"])
     if "accuracy" in figures:
         lines.append(
-            "Against the true labels: accuracy {accuracy:.1%}, NMI {nmi:.3f}, ARI {ari:.3f}.".format(
-                **figures
-            )
+            "True labels: accuracy {accuracy:.1%}, NMI {nmi:.3f}, ARI {ari:.3f}.".format(**figures)
         )
     return "\n".join(
         [*lines, f"Assignments: {folder / 'assignments.csv'}", f"Report: {folder / 'report.html'}"]

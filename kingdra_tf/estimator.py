@@ -71,7 +71,7 @@ class Kingdra(ClusterMixin, BaseEstimator):
     def fit(
         self, X: Any, y: Any = None, known_labels: Mapping[int, Any] | None = None
     ) -> "Kingdra":
-        """Clusters `X`. `y` is ignored; `known_labels`, {row: label}, steer and name the clusters."""
+        """Clusters `X`. `y` is ignored; `known_labels`, {row: label}, steer and name clusters."""
         self.fit_assign(X, known_labels)
         return self
 

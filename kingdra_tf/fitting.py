@@ -9,15 +9,18 @@ import numpy as np
 
 from kingdra_tf import progress
 from kingdra_tf.arrays import spread_rows
-from kingdra_tf.assigner import Assigner, Scaler
+from kingdra_tf.assigner import Assigner
+from kingdra_tf.belief import Belief
 from kingdra_tf.data.samples import Samples
+from kingdra_tf.encoders.base import Encoder
 from kingdra_tf.encoders.choose import fit_encoder, suited_to
 from kingdra_tf.encoders.gradients import GradientEncoder
+from kingdra_tf.encoders.scaler import Scaler
 from kingdra_tf.encoders.texts import TextEncoder
 from kingdra_tf.errors import InputError
 from kingdra_tf.keywords import keywords
 from kingdra_tf.progress import log, timed
-from kingdra_tf.pseudo_labels.matching import majority, match
+from kingdra_tf.pseudo_labels.matching import align_members, majority, match, support
 from kingdra_tf.recipes import Recipe
 from kingdra_tf.results import Assignment, RoundRecord, Summary
 from kingdra_tf.training import checkpoints, forecast
@@ -59,11 +62,7 @@ def fit(samples: Samples, job: Job) -> tuple[Assigner, Summary, Assignment]:
     with timed(job.seconds, "encode"):
         encoder, column = fit_encoder(samples, recipe.encoder, notes)
         samples = suited_to(encoder, column, samples)
-        log.info("\n".join([f"Features: {encoder.describe()}.", *notes]))
-        if recipe.epochs and job.n_clusters:
-            shape = min(len(samples), recipe.max_rows), encoder.n_features, job.n_clusters
-            seconds = forecast.expected_seconds(recipe, *shape)
-            log.info(f"Expected training time: about {progress.duration(seconds)}.")
+        _announce(encoder, notes, len(samples), job)
         vectors = encoder.encode(samples.values)
         readable = np.flatnonzero(~np.isnan(vectors[:, 0]))
         used = readable[spread_rows(len(readable), recipe.max_rows, job.seed)]
@@ -77,49 +76,49 @@ def fit(samples: Samples, job: Job) -> tuple[Assigner, Summary, Assignment]:
         scaled = np.stack([scaler.apply(view) if scaler else view for view in views])
         steering = known[used] if (known[used] >= 0).any() else None
         prepared = prepare(scaled, job.n_clusters, steering, recipe, job.seed)
-        data, n_clusters = prepared.data, prepared.count.chosen
+        n_clusters = prepared.count.chosen
 
     with timed(job.seconds, "train"):
-        trainer = Trainer(data, n_clusters, recipe, job.seed, default_strategy())
-        records, last = _train(trainer, job, prepared, used)
+        trainer = Trainer(prepared.data, n_clusters, recipe, job.seed, default_strategy())
+        rounds = _train(trainer, job, lambda done: _record(done, prepared, used))
 
     with timed(job.seconds, "assign"):
-        assigner = Assigner.fit(encoder, scaler, trainer.local_model(), data.rows, last.votes)
-        stability = (
-            records[0].agreement if data.start is None else majority(data.start.T, n_clusters)[1]
-        )
-        trust = Trust.measure(data.rows, last.clusters, stability)
-        if trust.level == "none":
-            assigner.limit_belief(BELIEF_WITHOUT_STRUCTURE)
-        clusters, confidence = assigner.assign(vectors)
+        trust, belief = _judge(prepared, rounds)
+        assigner = Assigner(encoder, scaler, trainer.local_model(), belief)
+        assigner.order.assign(align_members(rounds[-1].votes, n_clusters))
+        assignment = Assignment(samples, vectors, *assigner.assign(vectors))
+        cluster_of_known = _keep_known_and_sort(assigner, assignment, known)
+        names = _names(encoder, assignment, n_clusters)
+        for cluster, name in zip(cluster_of_known, known_names, strict=False):
+            names[cluster] = name
 
-        # Rows with a known label keep it, and then the clusters are numbered largest first.
-        cluster_of_known = match(np.where(clusters < 0, -1, known), clusters, n_clusters)
-        kept = (known >= 0) & (clusters >= 0)
-        clusters[kept], confidence[kept] = cluster_of_known[known[kept]], 1
-        by_size = np.argsort(-np.bincount(clusters[readable], minlength=n_clusters), kind="stable")
-        assigner.renumber(by_size)
-        new_number = np.argsort(by_size)
-        clusters[readable] = new_number[clusters[readable]]
+    summary = Summary(
+        names=names,
+        features=encoder.describe(),
+        column=column,
+        settings=recipe.as_dict() | {"clusters": job.n_clusters or "auto", "seed": job.seed},
+        trust=trust,
+        rounds=[_record(done, prepared, used).measures() for done in rounds],
+        other_counts=list(prepared.count.alternatives),
+        notes=notes,
+    )
+    return assigner, summary, assignment
 
-        names = [str(number) for number in range(n_clusters)]
-        if isinstance(encoder, TextEncoder):
-            words = keywords(encoder.cleaned(samples.values), clusters, n_clusters, count=3)
-            names = [", ".join(some) or name for some, name in zip(words, names, strict=True)]
-        for known_class, name in enumerate(known_names):
-            names[new_number[cluster_of_known[known_class]]] = name
 
-    settings = recipe.as_dict() | {"clusters": job.n_clusters or "auto", "seed": job.seed}
-    rounds, others = [record.measures() for record in records], list(prepared.count.alternatives)
-    summary = Summary(names, encoder.describe(), column, settings, trust, rounds, others, notes)
-    return assigner, summary, Assignment(samples, vectors, clusters, confidence)
+def _announce(encoder: Encoder, notes: list[str], n_samples: int, job: Job) -> None:
+    log.info("\n".join([f"Features: {encoder.describe()}.", *notes]))
+    if job.recipe.epochs and job.n_clusters and log.handlers:
+        shape = min(n_samples, job.recipe.max_rows), encoder.n_features, job.n_clusters
+        seconds = forecast.expected_seconds(job.recipe, *shape)
+        log.info(f"Expected training time: about {progress.duration(seconds)}.")
 
 
 def _check_sizes(n_samples: int, n_clusters: int | None) -> None:
     if n_samples < max(n_clusters or 2, 2):
         task = f"Making {n_clusters} clusters" if n_clusters else "Clustering"
         raise InputError(
-            f"{task} needs at least {max(n_clusters or 2, 2)} rows; the data has {n_samples} sample(s)."
+            f"{task} needs at least {max(n_clusters or 2, 2)} rows; "
+            f"the data has {n_samples} sample(s)."
         )
     if n_clusters and n_clusters > MOST_CLUSTERS:
         raise InputError(f"The limit is {MOST_CLUSTERS:,} clusters; got {n_clusters:,}.")
@@ -141,19 +140,17 @@ def _number_known_labels(job: Job, n_samples: int) -> tuple[np.ndarray, list[str
     return known, names
 
 
-def _train(
-    trainer: Trainer, job: Job, prepared: Preparation, used: np.ndarray
-) -> tuple[list[RoundRecord], Round]:
-    """Runs the rounds that are left. Returns a record of every round, and the last one."""
+def _record(done: Round, prepared: Preparation, used: np.ndarray) -> RoundRecord:
+    by_row = (part[prepared.row_of] for part in (done.votes, done.clusters, done.pseudo_labels))
+    return RoundRecord(done.number, done.losses, done.agreement, used, *by_row)
 
-    def record(done: Round) -> RoundRecord:
-        by_row = (part[prepared.row_of] for part in (done.votes, done.clusters, done.pseudo_labels))
-        return RoundRecord(done.number, done.losses, done.agreement, used, *by_row)
 
+def _train(trainer: Trainer, job: Job, record: Callable[[Round], RoundRecord]) -> list[Round]:
+    """Runs the rounds that the checkpoint lacks, and returns them all."""
     rounds = checkpoints.restore(job.checkpoint, trainer) if job.checkpoint else []
     if rounds:
         log.info(f"Resuming after round {rounds[-1].number}.")
-    shape = len(trainer.data.rows), prepared.count.chosen
+    shape = len(trainer.data.rows), trainer.model.sizes[-1]
     steps_done = sum(job.recipe.steps_in(done.number, *shape) for done in rounds)
     with progress.bar("Training", job.recipe.total_steps(*shape), "steps", steps_done) as bar:
         for done in run_rounds(trainer, rounds[-1] if rounds else None, bar.update):
@@ -162,4 +159,40 @@ def _train(
                 job.on_round(record(done))
             if job.checkpoint:
                 checkpoints.save(job.checkpoint, trainer, rounds)
-    return [record(done) for done in rounds], rounds[-1]
+    return rounds
+
+
+def _judge(prepared: Preparation, rounds: list[Round]) -> tuple[Trust, Belief]:
+    """Weighs the final clusters against the members' opinions from before they shared any."""
+    data, n_clusters, clusters = prepared.data, prepared.count.chosen, rounds[-1].clusters
+    first_votes = rounds[0].votes if data.start is None else data.start.T
+    trust = Trust.measure(data.rows, clusters, majority(first_votes, n_clusters)[1])
+    ceiling = BELIEF_WITHOUT_STRUCTURE if trust.level == "none" else 1.0
+    return trust, Belief.fit(data.rows, ceiling * support(clusters, first_votes, n_clusters))
+
+
+def _keep_known_and_sort(
+    assigner: Assigner, assignment: Assignment, known: np.ndarray
+) -> np.ndarray:
+    """Gives rows their known label, and numbers the clusters largest first, in place.
+
+    Returns:
+        The cluster of each known class.
+    """
+    clusters, readable = assignment.clusters, assignment.clusters >= 0
+    kept = readable & (known >= 0)
+    cluster_of_known = match(known[kept], clusters[kept], assigner.n_clusters)
+    clusters[kept], assignment.confidence[kept] = cluster_of_known[known[kept]], 1
+    sizes = np.bincount(clusters[readable], minlength=assigner.n_clusters)
+    by_size = np.argsort(-sizes, kind="stable")
+    assigner.order.assign(assigner.order.numpy()[:, by_size])
+    clusters[readable] = np.argsort(by_size)[clusters[readable]]
+    return np.argsort(by_size)[cluster_of_known]
+
+
+def _names(encoder: Encoder, assignment: Assignment, n_clusters: int) -> list[str]:
+    words: list[list[str]] = [[]] * n_clusters
+    if isinstance(encoder, TextEncoder):
+        texts = encoder.cleaned(assignment.samples.values)
+        words = keywords(texts, assignment.clusters, n_clusters, count=3)
+    return [", ".join(some) or str(cluster) for cluster, some in enumerate(words)]

@@ -31,7 +31,7 @@ SCORES = {"accuracy": accuracy, "nmi": normalized_mutual_info_score, "ari": adju
 def scores(
     labels: np.ndarray | None, clusters: np.ndarray, names: Iterable[str] = SCORES
 ) -> dict[str, float]:
-    """The named scores over the rows that have both a label and a cluster; empty if there are none."""
+    """The named scores over the rows with both a label and a cluster; empty if there are none."""
     if labels is None:
         return {}
     codes = pd.factorize(labels)[0]

@@ -43,7 +43,7 @@ def bar(description: str, total: int, unit: str, initial: int = 0) -> tqdm:
         initial=initial,
         disable=not (log.handlers and total),
         mininterval=0.2 if sys.stderr.isatty() else 10,
-        bar_format="{desc}: {percentage:3.0f}%|{bar:24}| {n_fmt}/{total_fmt} {unit}, {remaining} left",
+        bar_format="{desc}: {percentage:3.0f}%|{bar:24}| {n}/{total} {unit}, {remaining} left",
     )
 
 

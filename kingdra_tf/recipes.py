@@ -11,7 +11,7 @@ from kingdra_tf.errors import InputError
 
 
 def _setting(default: Any, text: str, **rule: Any) -> Any:
-    """A field with its help text, its type (`of`) if the default hides it, and a `least`, `above`, `most` or `choices` to check."""
+    """A field with its help text, its type (`of`), and `least`, `above`, `most` or `choices`."""
     return field(default=default, metadata={"help": text, **rule})
 
 
@@ -43,7 +43,8 @@ class Recipe:
     normalise_logits: bool = _setting(False, "Batch-normalise the last layer too.")
     noise: float = _setting(
         1.2,
-        "The noise's standard deviation; after a graph start, relative to the squared distance between neighbours.",
+        "The noise's standard deviation. After a graph start it is multiplied by the "
+        "squared distance between neighbours.",
         least=0,
     )
     loss: str | Callable[..., Any] = _setting("im", "The clustering loss.", choices=("im", "dot"))
@@ -70,6 +71,7 @@ class Recipe:
         0.0, "A row gets edges only if every member is surer than this.", least=0, most=1
     )
     batch_size: int = _setting(256, "Rows a step, over all replicas.", least=2)
+    shuffle: bool = _setting(True, "Off, every epoch takes the rows in their given order.")
     learning_rate: float = _setting(0.01, "Adam's learning rate.", above=0)
     last_learning_rate: float = _setting(0.2, "Its share left by the last round.", above=0, most=1)
     precision: str = _setting(
@@ -127,7 +129,7 @@ def value_type(setting: dataclasses.Field) -> type:
 def _check(setting: dataclasses.Field, value: Any) -> None:
     rule, kind = setting.metadata, value_type(setting)
     problem = None
-    if not isinstance(value, {int: Integral, float: Real}.get(kind, kind)):
+    if not isinstance(value, Integral if kind is int else Real if kind is float else kind):
         problem = f"of type {kind.__name__}"
     elif "choices" in rule and value not in rule["choices"]:
         problem = f"one of {', '.join(rule['choices'])}"

@@ -13,8 +13,8 @@ CLEAR_SEPARATION, CLEAR_AGREEMENT = 0.6, 0.97
 CHANCE_AGREEMENT = 0.6
 
 VERDICTS = {
-    "clear": "The groups are clear. They lie well apart, and independent searches found the same ones.",
-    "partial": "The groups are real but overlap. Check the doubtful samples before relying on them.",
+    "clear": "The groups are clear. They lie well apart, and independent searches agree on them.",
+    "partial": "The groups are real but overlap. Check the doubtful samples before you use them.",
     "none": "No clear structure was found. Treat these groups as arbitrary slices of the data.",
 }
 

@@ -83,7 +83,7 @@ def test_sentences_know_meaning_and_accents():
 
 @pytest.mark.pretrained
 def test_another_language_falls_back_to_its_words_and_says_so():
-    topics = ("футбол вратарь пенальти судья стадион матч", "мука масло духовка тесто сахар рецепт")  # fmt: skip
+    topics = ("футбол вратарь пенальти судья стадион матч", "мука масло духовка тесто сахар рецепт")
     documents, labels = texts(120, topics=topics)
     model = quick(2).fit(documents)
     assert "not in English" in model.summary_.notes[0]

@@ -90,7 +90,7 @@ def test_damaged_or_newer_model_is_refused(model, tmp_path):
 
 
 def test_known_labels_name_and_steer():
-    # Four blobs in two far pairs. Unsteered, K = 2 gives the pairs; the labels ask for the other split.
+    # Four blobs in two far pairs. Unsteered, K = 2 gives the pairs; the labels ask otherwise.
     rng = np.random.default_rng(0)
     corner = np.arange(400) % 4
     rows = np.array([[0, 0], [0, 12], [30, 0], [30, 12]])[corner] + rng.normal(size=(400, 2))

@@ -12,10 +12,10 @@ from kingdra_tf.metrics import accuracy
 from tests.helpers import blobs, quick, texts
 
 SIGNATURES = [
-    "Kind regards, Ann Lee, Acme Ltd. This message is confidential and meant only for its addressee.",
-    "Sent from my phone; please excuse the brevity and any typos that the keyboard slipped in (sorry).",
+    "Kind regards, Ann Lee, Acme Ltd. This message is confidential and only for its addressee.",
+    "Sent from my phone; please excuse the brevity and any typos the keyboard made (sorry).",
     "Best wishes from the whole support desk, open Monday to Friday between nine and five o'clock.",
-    "Think of the environment before printing. Our registered office is at 12 Harbour Street, Leith.",
+    "Think of the environment before printing. Our office is at 12 Harbour Street, Leith.",
 ]
 
 
@@ -115,7 +115,8 @@ def test_messy_table_gives_the_tidy_tables_clusters():
     model = quick(3).fit(table)
     assert accuracy(labels, model.labels_) == 1
     assert model.summary_.notes[0] == (
-        "As category: colour. As number: a, b, c, d. Left out (constant): site. Left out (id): order_id."
+        "As category: colour. As number: a, b, c, d. "
+        "Left out (constant): site. Left out (id): order_id."
     )
     np.testing.assert_array_equal(
         model.predict(table.iloc[:, ::-1].rename(columns=str.upper)), model.labels_

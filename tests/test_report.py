@@ -35,7 +35,8 @@ def open_and_point(browser, model, data, path):
     model.report(path, data)
     browser.get(path.as_uri())
     offset = browser.execute_script(
-        "const [x, y] = place(points[0]); return [x - canvas.clientWidth / 2, y - canvas.clientHeight / 2]"
+        "const [x, y] = place(points[0]);"
+        "return [x - canvas.clientWidth / 2, y - canvas.clientHeight / 2]"
     )
     canvas = browser.find_element("id", "map")
     webdriver.ActionChains(browser).move_to_element_with_offset(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from kingdra_tf.errors import InputError
 
-MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "–", "—"]  # noqa: RUF001
+MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "–", "—"]
 NUMERIC_SHARE = 0.9
 POINT_STYLE = r"[+-]?(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|\d*)(?:\.\d*)?(?:e[+-]?\d+)?"
 COMMA_STYLE = r"[+-]?(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?(?:e[+-]?\d+)?"

@@ -41,7 +41,7 @@ def as_samples(data: Any) -> Samples:
         data = data.tolist()
     elif not isinstance(data, list | tuple):
         data = np.asarray(data)
-    if not np.iterable(data) or not len(data):
+    if getattr(data, "ndim", 1) == 0 or not len(data):
         raise InputError("Clustering needs at least 2 rows; the data has 0 samples.")
     if isinstance(data[0], Path):
         return Samples("images", ImageFiles(list(data)), [str(path) for path in data])

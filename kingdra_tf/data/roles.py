@@ -12,7 +12,10 @@ from kingdra_tf.errors import InputError
 USED = ("number", "category", "text")
 MOST_CATEGORIES = 100
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|key)$|^unnamed)|[a-z]I[dD]$")
-DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[a-z]{3,9})[-/. ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})([ t].{0,25})?"
+DATE = (
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[a-z]{3,9})[-/. ]\d{2,4}"
+    r"|[a-z]{3,9} \d\d?, \d{4})([ t][\d:.+\- apmzutc]{0,25})?"
+)
 
 
 def category_names(column: pd.Series) -> pd.Series:

@@ -62,9 +62,12 @@ def _delimited(path: Path) -> list[list[str]]:
     dialect = clevercsv.Sniffer().sniff(text[:SNIFFED_CHARACTERS], delimiters=list(",;\t|"))
     delimiter = (dialect and dialect.delimiter) or ","
     # In tab-separated files a quote is usually just a character.
-    quoting = csv.QUOTE_NONE if delimiter == "\t" and not dialect.quotechar else csv.QUOTE_MINIMAL
+    unquoted = dialect and delimiter == "\t" and not dialect.quotechar
     reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, quoting=quoting, strict=True
+        io.StringIO(text, newline=""),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
+        strict=True,
     )
     try:
         return list(reader)

@@ -26,7 +26,7 @@ def _terms(texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 
 @serializable
 class Lexicon(Stored):
-    """Sublinear tf-idf rows of unit length. Words are kept as hashes, which need no lookup table."""
+    """Sublinear tf-idf rows of unit length. Words are kept as hashes, not in a lookup table."""
 
     def __init__(self, n_terms: int, projection: Projection | None) -> None:
         super().__init__(n_terms=n_terms, projection=projection)

@@ -1,6 +1,7 @@
 """Tables: scaled numbers, one-hot categories and encoded text, side by side."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -87,7 +88,7 @@ class TableEncoder(Encoder):
         texts = [self._text_weight * encoder.call(columns[name]) for name, encoder in pairs]
         return tf.concat([*self._plain_parts(columns), *texts], axis=1)
 
-    def columns_of(self, table: pd.DataFrame) -> dict[str, np.ndarray | list[str]]:
+    def columns_of(self, table: pd.DataFrame) -> dict[str, Any]:
         """The columns that are used, found by name and read as numbers or strings."""
         return {
             name: (as_strings if spec.dtype == tf.string else _numbers)(
@@ -120,7 +121,7 @@ def _numbers(column: pd.Series) -> np.ndarray:
 
 
 def _centre_and_scale(values: np.ndarray) -> tuple[float, float]:
-    """Mean and standard deviation, with wild values pulled in so that they do not flatten the rest."""
+    """Mean and standard deviation, with wild values pulled in lest they flatten the rest."""
     low, high = np.quantile(values, [0.01, 0.99], method="nearest")
     tame = values.clip(2 * low - high, 2 * high - low) if high > low else values
     return float(tame.mean()), float(tame.std())

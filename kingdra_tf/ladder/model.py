@@ -68,7 +68,7 @@ class Ladder(keras.Model):
             noise: For each layer from the input up, [members, passes, batch, units];
                 zero in a clean pass.
             precision: The type that products are computed in.
-            moments_from: For each pass, the pass whose batch statistics it uses; by default its own.
+            moments_from: For each pass, the pass whose statistics it uses; by default its own.
 
         Returns:
             Each layer's `z` (with noise, before the shift), and the logits.

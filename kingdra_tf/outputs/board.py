@@ -74,7 +74,9 @@ class Board:
 
     def _tiles(self, rows: np.ndarray) -> np.ndarray:
         small = (self.samples.values.preview(row, 2 * SPRITE_SIDE).convert("RGB") for row in rows)
-        return np.stack([ImageOps.fit(image, (SPRITE_SIDE, SPRITE_SIDE)) for image in small])
+        return np.stack(
+            [np.asarray(ImageOps.fit(image, (SPRITE_SIDE, SPRITE_SIDE))) for image in small]
+        )
 
     def _write_projector(
         self, assignment: Assignment, names: list[str], rows: np.ndarray, tiles: np.ndarray | None

@@ -26,7 +26,7 @@ def write(folder: Path, assigner: Assigner) -> None:
 
     def signature(encode: Callable[..., tf.Tensor], named: dict[str, tf.TensorSpec]) -> Any:
         def serve(*tensors: tf.Tensor) -> dict[str, tf.Tensor]:
-            probabilities = assigner.from_vectors(encode(*tensors))
+            probabilities = assigner.call(encode(*tensors))
             return {"cluster": tf.argmax(probabilities, axis=1), "probabilities": probabilities}
 
         inputs = [tf.TensorSpec(spec.shape, spec.dtype, name) for name, spec in named.items()]
@@ -57,7 +57,7 @@ def write(folder: Path, assigner: Assigner) -> None:
 
 
 def input_names(columns: list[str]) -> list[str]:
-    """Each column's name as a signature input: anything but ASCII letters and digits becomes `_`."""
+    """Column names as signature inputs: all but ASCII letters and digits becomes `_`."""
     names: list[str] = []
     for column in columns:
         name = re.sub("[^A-Za-z0-9]", "_", column)
@@ -69,7 +69,7 @@ def input_names(columns: list[str]) -> list[str]:
 
 
 def _decode(files: tf.Tensor, encoder: ImageEncoder) -> tf.Tensor:
-    """JPEG, PNG, GIF, BMP or WebP files of any sizes to upright images of the encoder's size."""
+    """JPEG, PNG, GIF or BMP files of any sizes to upright images of the encoder's size."""
 
     def decode_one(data: tf.Tensor) -> tf.Tensor:
         pixels = tf.cond(

@@ -9,7 +9,8 @@ import pandas as pd
 
 from kingdra_tf import metrics
 from kingdra_tf.arrays import spread_rows
-from kingdra_tf.assigner import Assigner, Scaler
+from kingdra_tf.assigner import Assigner
+from kingdra_tf.encoders.scaler import Scaler
 from kingdra_tf.errors import InputError
 from kingdra_tf.files import whole
 from kingdra_tf.outputs.map_layout import lay_out
@@ -47,7 +48,7 @@ def write(path: Path, assigner: Assigner, summary: Summary, assignment: Assignme
     nearest = nearest_clusters(rows, clusters[studied])
 
     room = min(1.0, CARD_SAMPLES / (np.count_nonzero(sizes) * (TYPICAL + DOUBTFUL)))
-    cards = []
+    cards: list[dict[str, Any]] = []
     for cluster, own_traits in enumerate(traits(assignment, assigner.encoder, assigner.n_clusters)):
         group = groups[cluster]
         if len(group):
@@ -70,7 +71,7 @@ def write(path: Path, assigner: Assigner, summary: Summary, assignment: Assignme
 
     mapped = spread_rows(len(studied), MAP_POINTS)
     places = lay_out(rows[mapped], clusters[studied[mapped]]).round(4).tolist()
-    on_cards = [row for card in cards for part in ("typical", "doubtful") for row in card[part]]  # type: ignore[attr-defined]
+    on_cards = [row for card in cards for part in ("typical", "doubtful") for row in card[part]]
     shown = portraits(assignment, assigner.encoder, sorted({*studied[mapped].tolist(), *on_cards}))
     unreadable = np.flatnonzero(clusters < 0)
     titles = [

@@ -52,7 +52,7 @@ class Measures:
 
 
 def _worth(inner: np.ndarray, volume: np.ndarray, pull: float) -> np.ndarray:
-    """A cluster's part in an additive form of the aim, to be maximised; weights are shares of the total."""
+    """A cluster's part in the aim, to be maximised. Weights are shares of the total."""
     return inner / volume - pull * volume * np.log(volume)
 
 
@@ -102,7 +102,7 @@ def polish(graph: sparse.csr_array, labels: np.ndarray, pull: float, turns: int 
     n_moves = len(labels)
     for _ in range(turns):
         gains = slopes.max(axis=1) - slopes[nodes, labels]
-        n_moves = min(n_moves, np.count_nonzero(gains))
+        n_moves = min(n_moves, int(np.count_nonzero(gains)))
         if not n_moves:
             break
         movers = np.argsort(-gains)[:n_moves]

@@ -49,7 +49,12 @@ def align_members(votes: np.ndarray, n_clusters: int) -> np.ndarray:
 
 def majority(votes: np.ndarray, n_clusters: int) -> tuple[np.ndarray, float]:
     """The commonest matched vote for each sample, and the share of votes that agree with it."""
-    counts = np.zeros((len(votes), n_clusters), np.uint16)
-    for order, own in zip(align_members(votes, n_clusters), votes.T, strict=True):
-        counts[np.arange(len(votes)), np.argsort(order)[own]] += 1
-    return counts.argmax(axis=1), float(counts.max(axis=1).mean() / votes.shape[1])
+    shared = np.take_along_axis(np.argsort(align_members(votes, n_clusters)), votes.T, axis=1).T
+    backers = np.stack([(shared == own[:, None]).sum(axis=1) for own in shared.T], axis=1)
+    winners = shared[np.arange(len(shared)), backers.argmax(axis=1)]
+    return winners, float(backers.max(axis=1).mean() / votes.shape[1])
+
+
+def support(clusters: np.ndarray, votes: np.ndarray, n_clusters: int) -> np.ndarray:
+    """For each sample, the share of the votes that are for its cluster, once matched to them."""
+    return np.mean([match(clusters, own, n_clusters)[clusters] == own for own in votes.T], axis=0)

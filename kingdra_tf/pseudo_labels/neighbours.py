@@ -18,7 +18,7 @@ def nearest(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     if n_samples <= EXACT_UP_TO:
         squares, found = faiss.knn(rows, rows, count + 1)
     else:
-        index = faiss.index_factory(n_features, f"IVF{int(n_samples**0.5)},Flat")
+        index = faiss.IndexIVFFlat(faiss.IndexFlatL2(n_features), n_features, int(n_samples**0.5))
         index.cp.niter, index.cp.max_points_per_centroid = 5, 40
         index.train(rows)
         index.add(rows)
@@ -40,7 +40,7 @@ def adjacency(neighbours: np.ndarray) -> sparse.csr_array:
 
 
 def find_bursts(neighbours: np.ndarray, distances: np.ndarray, largest: int) -> np.ndarray:
-    """Numbers the groups of up to `largest` rows that lie far closer to each other than to any other.
+    """Numbers the groups of up to `largest` rows that lie far closer together than to the rest.
 
     Such near-copies fill each other's neighbour lists and cut the graph into pieces.
 

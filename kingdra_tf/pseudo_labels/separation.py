@@ -18,7 +18,7 @@ def nearest_clusters(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def separation(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """For each cluster, the depth of the valley toward its nearest: 0 for none, 1 for a clean gap."""
+    """For each cluster, the depth of the valley toward its nearest, from 0 to 1."""
     members = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
     others = nearest_clusters(rows, labels)
     return np.array(
@@ -45,7 +45,7 @@ def _valley(first: np.ndarray, second: np.ndarray) -> float:
     places = (np.concatenate([low, high]) - low.mean()) / (high.mean() - low.mean())
 
     def count(centre: float) -> int:
-        return np.count_nonzero(np.abs(places - centre) < HALF_WINDOW)
+        return int(np.count_nonzero(np.abs(places - centre) < HALF_WINDOW))
 
     valley, peak = min(count(0.4), count(0.5), count(0.6)), max(min(count(0), count(1)), 1)
     # Less one standard error, or chance alone would dig valleys between small groups.

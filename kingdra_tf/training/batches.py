@@ -58,6 +58,7 @@ def plan_round(
     n_steps: int,
     batch_size: int,
     generators: Sequence[np.random.Generator],
+    shuffle: bool = True,
 ) -> Plan:
     """Draws each member's batches from its own generator.
 
@@ -68,7 +69,8 @@ def plan_round(
     count = n_steps * batch_size
     member_rows, member_noise, member_targets = [], [], []
     for member, rng in enumerate(generators):
-        epochs = [rng.permutation(n_samples) for _ in range(-(-count // n_samples))]
+        arrange = rng.permutation if shuffle else np.arange
+        epochs = [arrange(n_samples) for _ in range(-(-count // n_samples))]
         order = np.concatenate(epochs)[:count]
         passes = {"clean": order, "noisy": order}
         classes = np.zeros(count, int)

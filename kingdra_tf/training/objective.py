@@ -35,9 +35,12 @@ class Term:
 
     name: str
     value: Callable[[Forward], Tensor]
-    first_weight: float
-    later_weight: float
+    weight: float
+    first_weight: float | None = None
     needs: str = "noisy"
+
+    def weight_in(self, first_pass: bool) -> float:
+        return self.first_weight if first_pass and self.first_weight is not None else self.weight
 
 
 def terms_of(recipe: Recipe, prior: np.ndarray | None = None) -> list[Term]:
@@ -76,10 +79,10 @@ def terms_of(recipe: Recipe, prior: np.ndarray | None = None) -> list[Term]:
     name = recipe.loss if isinstance(recipe.loss, str) else "custom"
     scale = recipe.dot_scale if name == "dot" else 1.0
     terms = [
-        Term("reconstruction", reconstruction, *[recipe.reconstruction_weight] * 2),
-        Term(name, clustering, scale * recipe.first_loss_weight, scale * recipe.loss_weight),
-        Term("consistency", consistency, *[recipe.consistency_weight] * 2),
-        Term("supervised", supervised, *[recipe.supervised_weight] * 2, needs="labelled"),
-        Term("neighbour", neighbour, *[recipe.neighbour_weight] * 2, needs="neighbour"),
+        Term("reconstruction", reconstruction, recipe.reconstruction_weight),
+        Term(name, clustering, scale * recipe.loss_weight, scale * recipe.first_loss_weight),
+        Term("consistency", consistency, recipe.consistency_weight),
+        Term("supervised", supervised, recipe.supervised_weight, needs="labelled"),
+        Term("neighbour", neighbour, recipe.neighbour_weight, needs="neighbour"),
     ]
-    return [term for term in terms if term.first_weight or term.later_weight]
+    return [term for term in terms if term.weight or term.first_weight]

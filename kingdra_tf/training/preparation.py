@@ -40,8 +40,8 @@ def prepare(
     firsts, row_of = _distinct(views[0])
     if len(firsts) < max(n_clusters or 2, 2):
         raise InputError(
-            f"{n_clusters or 'Choosing the number of'} clusters need at least "
-            f"{max(n_clusters or 2, 2)} distinct rows; the data has {len(firsts)}."
+            f"Making {n_clusters or 2} clusters needs at least {max(n_clusters or 2, 2)} distinct "
+            f"rows; the data has {len(firsts)}."
         )
     if recipe.start == "random" and not recipe.neighbour_weight and n_clusters:
         whole = TrainingSet(views, known=known)
@@ -76,7 +76,7 @@ def prepare(
         data = replace(
             data,
             # Data on thin, curved sheets has close neighbours, and heavy noise would blur them.
-            # Diffuse data has far ones, and heavy noise stops the members from fitting its accidents.
+            # Diffuse data has far ones, and heavy noise keeps members from fitting its accidents.
             noise_unit=float(np.median(distances[:, near]) ** 2 / rows.shape[1]),
             start=partitions,
             prior=sizes / sizes.sum(axis=1, keepdims=True),

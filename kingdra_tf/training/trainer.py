@@ -98,13 +98,11 @@ class Trainer:
             advance: Told the number of steps each time some are done.
         """
         rngs = [np.random.default_rng([self.seed, m, round_number, 1]) for m in self.members]
-        plan = plan_round(self.data, targets, n_steps, self.batch_size, rngs)
+        plan = plan_round(self.data, targets, n_steps, self.batch_size, rngs, self.recipe.shuffle)
         terms = self._terms_for(plan.passes)
         # A round without targets repeats the first pass, since a later weight may be zero.
-        later = round_number > 0 and targets is not None
-        weights = tf.constant(
-            [t.later_weight if later else t.first_weight for t in terms], tf.float32
-        )
+        first_pass = round_number == 0 or targets is None
+        weights = tf.constant([term.weight_in(first_pass) for term in terms], tf.float32)
         decay = self.recipe.last_learning_rate ** (round_number / max(self.recipe.rounds, 1))
         self.optimizer.learning_rate.assign(self.recipe.learning_rate * decay)
         batches = iter(serve(plan, self._features, self.strategy.num_replicas_in_sync))
@@ -181,7 +179,8 @@ class Trainer:
             probabilities = tf.nn.softmax(logits)
             memory = recipe.marginal_memory
             marginals = memory * marginals + (1 - memory) * batch_mean(probabilities[:, :2])
-            clean_zs, estimates = [], []
+            clean_zs: Sequence[tf.Tensor] = []
+            estimates = []
             if recipe.reconstruction_weight:
                 clean_zs, noisy_zs, *_ = zip(*(tf.unstack(z, axis=1) for z in zs), strict=True)
                 estimates = model.decode(noisy_zs, logits[:, 1], self.precision)
