@@ -103,7 +103,7 @@ class Recipe:
         per_epoch = math.ceil(n_samples / self.batch_size)
         if epochs:
             return epochs * per_epoch
-        return max(75, min(2 * per_epoch, 400), min(n_clusters, 400))
+        return max(75, min(2 * per_epoch, 400), min(2 * n_clusters, 400))
 
     def total_steps(self, n_samples: int, n_clusters: int) -> int:
         return sum(self.steps_in(n, n_samples, n_clusters) for n in range(self.rounds + 1))

@@ -23,7 +23,9 @@ WRITERS = {
     "plain.csv": lambda path: path.write_text(CSV),
     "excel.CSV": lambda path: path.write_bytes(CSV.encode("utf-8-sig")),
     "wide.csv": lambda path: path.write_bytes(CSV.encode("utf-16")),
-    "title.csv": lambda path: path.write_text("Sales report,,\n\n" + CSV + ",,\n\n"),
+    "title.csv": lambda path: path.write_text(
+        "Sales report,,\n\n" + CSV + "Total,,2004.75\n,,\n\n"
+    ),
     "capitals.csv": lambda path: path.write_text(CSV.replace("id,body", "ID, Body ")),
     "european.csv": lambda path: TABLE.to_csv(path, sep=";", decimal=",", index=False),
     "tabs.tsv": lambda path: TABLE.to_csv(path, sep="\t", index=False),
@@ -55,9 +57,10 @@ def test_numbers_as_people_write_them(cells, expected):
     np.testing.assert_array_equal(as_numbers(pd.Series(cells)), expected)
 
 
-def test_ambiguous_comma_is_not_guessed():
-    with pytest.raises(InputError, match="'1,200' could mark thousands or decimals"):
-        as_numbers(pd.Series(["1,200", "5400"], name="sum"))
+@pytest.mark.parametrize("cells", [["1,200", "5400"], ["1.200", "950"]])
+def test_ambiguous_mark_is_not_guessed(cells):
+    with pytest.raises(InputError, match=f"'{cells[0]}' could mark thousands or decimals"):
+        as_numbers(pd.Series(cells, name="sum"))
 
 
 def test_roles():

@@ -50,25 +50,35 @@ def as_numbers(column: pd.Series) -> np.ndarray | None:
         return column.to_numpy(np.float64, na_value=np.nan)
     if column.dtype.kind in "mM" or isinstance(column.dtype, pd.CategoricalDtype):
         return None
-    cells = pd.Series(as_strings(column), dtype="str").str.strip().str.lower()
+    cells = pd.Series(as_strings(column), dtype="str").str.normalize("NFKC").str.strip().str.lower()
     filled = ~cells.isin(MISSING)
-    cells = cells.str.replace("[\\s\u00a0\u202f$€£¥%'\u2019]", "", regex=True)
+    cells = cells.str.replace("[\\s$€£¥%'\u2019]", "", regex=True)
     cells = cells.str.replace("\u2212", "-").str.replace(r"^\((.*)\)$", r"-\1", regex=True)
     as_point, as_comma = (cells.str.fullmatch(s) & filled for s in (POINT_STYLE, COMMA_STYLE))
     if max(as_point.sum(), as_comma.sum()) < NUMERIC_SHARE * filled.sum():
         return None
-    grouped = cells[filled].str.contains(",")
-    if as_point.sum() == as_comma.sum() and grouped.any() and not grouped.all():
-        # Decimal commas would not all be followed by exactly three digits, with none below 1.
-        plain = pd.to_numeric(cells[filled][~grouped], errors="coerce").abs()
-        if plain.max() >= 1000:
-            raise InputError(
-                f"Column {column.name!r} is ambiguous: the comma in "
-                f"{cells[filled][grouped].iloc[0]!r} could mark thousands or decimals. "
-                "Write its numbers without commas."
-            )
+    if as_point.sum() == as_comma.sum():
+        _refuse_if_ambiguous(cells[as_point & as_comma], column.name)
     if as_comma.sum() > as_point.sum():
         cells = cells.where(as_comma).str.replace(".", "").str.replace(",", ".")
     else:
         cells = cells.where(as_point).str.replace(",", "")
     return pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+
+
+def _refuse_if_ambiguous(cells: pd.Series, name: object) -> None:
+    """For cells that both styles can read, and that are about to be read with a decimal point.
+
+    Every mark in them has three digits after it. The cells without one show what it means: beside
+    950, a 1,200 is a thousand and more; beside 5400, it is not.
+    """
+    plain = pd.to_numeric(cells[cells.str.isdigit()]).max()
+    for mark, contradicts in ((",", plain >= 1000), (".", 100 <= plain < 1000)):
+        marked = cells[cells.str.contains(mark, regex=False)]
+        below = mark == "," or pd.to_numeric(marked, errors="coerce").max() < plain / 2
+        if len(marked) and contradicts and below:
+            raise InputError(
+                f"Column {name!r} is ambiguous: the {mark!r} in {marked.iloc[0]!r} could mark "
+                "thousands or decimals. Write its numbers without thousands separators, and with "
+                "a decimal point."
+            )

@@ -20,7 +20,7 @@ DATE = (
 
 def category_names(column: pd.Series) -> pd.Series:
     """Cells without the differences of case and outer space that do not make another category."""
-    return pd.Series(as_strings(column), dtype="str").str.strip().str.lower()
+    return pd.Series(as_strings(column), dtype="str").str.normalize("NFKC").str.strip().str.lower()
 
 
 def assign_roles(table: pd.DataFrame, text_column: str | None, chosen: bool) -> dict[str, str]:

@@ -26,7 +26,7 @@ def read_text(path: Path) -> str:
     match = charset_normalizer.from_bytes(path.read_bytes(), preemptive_behaviour=False).best()
     if match is None:
         raise InputError(f"{path} is not text in any known encoding.")
-    return str(match)
+    return str(match).replace("\0", "")
 
 
 def read_table(path: Path, notes: list[str]) -> pd.DataFrame:
@@ -104,6 +104,8 @@ def _under_header(grid: list[list[str]], path: Path, notes: list[str]) -> pd.Dat
                 f"Row {number} of {path} has {len(row)} cells, but the header has {len(header)}. "
                 "Put quotes around text that holds the separator."
             )
+    if body and "".join(body[-1][1][:1]).strip(" :").lower() in ("total", "totals", "grand total"):
+        notes.append(f"Skipped row {body.pop()[0]}, a total.")
     names = [name or f"column_{place}" for place, name in enumerate(header, start=1)]
     rows = [(row + [""] * len(names))[: len(names)] for _, row in body]
     table = pd.DataFrame(rows, columns=names, dtype="str")

@@ -99,7 +99,9 @@ class TableEncoder(Encoder):
 
     def encode(self, values: pd.DataFrame) -> np.ndarray:
         columns = self.columns_of(values)
-        plain = {name: tf.constant(v) for name, v in columns.items() if name not in self.texts}
+        plain = {name: tf.constant(columns[name]) for name, *_ in self.numbers}
+        for name, _ in self.categories:
+            plain[name] = tf.constant(category_names(pd.Series(columns[name])).tolist())
         pairs = zip(self.texts, self.text_encoders, strict=True)
         texts = [self._text_weight * encoder.encode(columns[name]) for name, encoder in pairs]
         return np.hstack([*self._plain_parts(plain), *texts])

@@ -1,0 +1,180 @@
+"""Rewrites the tables in `docs/results.md` from the stored measurements.
+
+python -m experiments.tables
+"""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from experiments import records
+
+PAGE = Path(__file__).parent.parent / "docs" / "results.md"
+TITLES = {
+    "mnist": "MNIST",
+    "stl10": "STL-10",
+    "cifar10": "CIFAR-10",
+    "20news": "20 Newsgroups",
+    "stackoverflow": "StackOverflow",
+    "banking77": "Banking77",
+    "usps": "USPS",
+    "pendigits": "Pen digits",
+    "reuters_r8": "Reuters R8",
+    "stl10_tail": "STL-10, long tail 1:20",
+    "usps_tail": "USPS, long tail 1:10",
+    "single_cell": "Mouse bladder cells",
+}
+
+
+def runs(study: str) -> dict[str, pd.DataFrame]:
+    """By data set title, a row for each seed."""
+    table = pd.DataFrame(records.read(study)).T.infer_objects()
+    names = table.index.str.split().str[0]
+    return {title: table[names == name] for name, title in TITLES.items() if name in names}
+
+
+def percent(values: pd.Series, spread: bool = False) -> str:
+    mean = f"{100 * values.mean():.1f}"
+    return f"{mean} ± {100 * values.std():.1f}" if spread and len(values) > 1 else mean
+
+
+def markdown(header: str, rows: Iterable[Iterable[object]]) -> str:
+    columns = header.split(" | ")
+    lines = [columns, ["---"] * len(columns), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def tables() -> dict[str, str]:
+    default, thirds, off, speed = (
+        *map(runs, ("default", "thirds", "decoder_off")),
+        records.read("speed"),
+    )
+
+    def removed(run: pd.DataFrame, start: str) -> str:
+        return f"{1 - (1 - run['accuracy'].mean()) / (1 - run[start].mean()):.0%}"
+
+    def speeds(kind: str) -> list[tuple[str, dict]]:
+        return [
+            (key.removeprefix(f"{kind} "), f) for key, f in speed.items() if key.startswith(kind)
+        ]
+
+    return {
+        "accuracy": markdown(
+            "Data | K-means | Kingdra | Worst seed | A third: k-means | A third: Kingdra",
+            (
+                [title, percent(r["kmeans"], True), f"**{percent(r['accuracy'], True)}**"]
+                + [f"{100 * r['accuracy'].min():.1f}"]
+                + [percent(thirds[title][key]) for key in ("kmeans", "accuracy")]
+                for title, r in default.items()
+            ),
+        ),
+        "ablation": markdown(
+            "Data | One start | Starts' vote | Networks | Rounds | Decoder off | "
+            "Error removed: from one start | from the vote",
+            (
+                [
+                    title,
+                    *(percent(r[key]) for key in ("one_start", "start", "networks", "accuracy")),
+                    percent(off[title]["accuracy"]),
+                    removed(r, "one_start"),
+                    removed(r, "start"),
+                ]
+                for title, r in default.items()
+            ),
+        ),
+        "trust": markdown(
+            "Data | Error | Error of the confident half | Separation | Stability | Verdicts",
+            (
+                [
+                    title,
+                    *(f"{100 - 100 * r[key].mean():.2f}" for key in ("accuracy", "confident_half")),
+                    *(f"{r[key].mean():.2f}" for key in ("separation", "stability")),
+                    ", ".join(sorted(set(r["verdict"]))),
+                ]
+                for title, r in default.items()
+            ),
+        ),
+        "auto": markdown(
+            "Data | K found | NMI | NMI at the true K",
+            (
+                [
+                    title,
+                    ", ".join(map(str, r["clusters"].astype(int))),
+                    percent(r["nmi"]),
+                    percent(default[title]["nmi"]),
+                ]
+                for title, r in runs("auto").items()
+            ),
+        ),
+        "steered": markdown(
+            "Data | Unsteered | Logistic regression | Steered",
+            (
+                [
+                    title,
+                    *(
+                        percent(v, True)
+                        for v in (default[title]["accuracy"], r["logistic"], r["accuracy"])
+                    ),
+                ]
+                for title, r in runs("steered").items()
+            ),
+        ),
+        "new_data": markdown(
+            "Data | Train split | Test split | Unseen class, AUC",
+            (
+                [
+                    title,
+                    percent(r["train"]),
+                    percent(r["test"]),
+                    f"{r['unseen_class_auc'].mean():.3f}",
+                ]
+                for title, r in runs("new_data").items()
+            ),
+        ),
+        "process": markdown(
+            "Input | Seconds | Peer seconds | Ratio | Accuracy | Peer accuracy | Report's share",
+            (
+                [
+                    key,
+                    *(f"{f[name]:.0f}" for name in ("seconds", "peer_seconds")),
+                    f"{f['ratio']:.2f}",
+                    *(f"{100 * f[name]:.1f}" for name in ("accuracy", "peer_accuracy")),
+                    f"{f['report_share']:.0%}",
+                ]
+                for key, f in speeds("process")
+            ),
+        ),
+        "encoders": markdown(
+            "Input | Samples a second | Times the plain call | Least cosine to it",
+            (
+                [key, f"{f['per_second']:.0f}", f"{f['ratio']:.2f}", f"{f['least_cosine']:.4f}"]
+                for key, f in speeds("encoder")
+            ),
+        ),
+        "step": markdown(
+            "Products in | Samples a second | GFLOP/s | Times the official code",
+            (
+                [key, f"{f['samples_per_second']:,.0f}", f"{f['gflops']:.0f}", f"{f['ratio']:.2f}"]
+                for key, f in speeds("step")
+            ),
+        ),
+        "graph": markdown(
+            "`t_pos`, `t_neg` | Seconds | Times 100,000 rows | Peak MB, votes included",
+            (
+                [key, f"{f['seconds']:.2f}", f"{f['ratio']:.1f}", f"{f['megabytes']:.0f}"]
+                for key, f in speeds("graph")
+            ),
+        ),
+    }
+
+
+def main() -> None:
+    made = tables()
+    pattern = r"(<!-- (\w+) -->\n)(\|.*\n)*"
+    PAGE.write_text(re.sub(pattern, lambda m: f"{m[1]}{made[m[2]]}\n", PAGE.read_text()))
+
+
+if __name__ == "__main__":
+    main()
