@@ -69,7 +69,7 @@ def run(request: Request) -> None:
             model = Kingdra(clusters, recipe=request.recipe, random_state=request.seed)
             _fit(folder, model, samples, known, seconds)
         (folder / run_folder.CHECKPOINT).unlink(missing_ok=True)
-        log.info(_sum_up(folder))
+        log.info(_sum_up(folder, reused_model=bool(saved)))
 
 
 def _read(request: Request) -> Samples:
@@ -119,6 +119,7 @@ def _write_results(
         **metrics.scores(samples.labels, clusters),
         "trust": {"level": summary.trust.level, "verdict": summary.trust.verdict}
         | dataclasses.asdict(summary.trust),
+        "confident_share": assignment.confident_share,
         "other_cluster_counts": summary.other_counts,
         "names": summary.names,
         "sizes": np.bincount(clusters[clusters >= 0], minlength=model.n_clusters_).tolist(),
@@ -133,7 +134,7 @@ def _write_results(
         draft.write_text(json.dumps(figures, indent=1) + "\n")
 
 
-def _sum_up(folder: Path) -> str:
+def _sum_up(folder: Path, reused_model: bool) -> str:
     figures: dict[str, Any] = json.loads((folder / run_folder.METRICS).read_text())
     n_clusters, others, unreadable = (
         figures[k] for k in ("n_clusters", "other_cluster_counts", "unreadable")
@@ -151,7 +152,10 @@ def _sum_up(folder: Path) -> str:
     if unreadable:
         shown = ", ".join(unreadable[:LISTED]) + ", ..." * (len(unreadable) > LISTED)
         lines.append(f"{len(unreadable)} file(s) could not be read, and have cluster -1: {shown}")
-    lines.append(figures["trust"]["verdict"])
+    lines.append("When the model was trained: " * reused_model + figures["trust"]["verdict"])
+    lines.append(
+        f"{figures['confident_share']:.0%} of the samples have a confidence of 80% or more."
+    )
     if "accuracy" in figures:
         lines.append(
             "True labels: accuracy {accuracy:.1%}, NMI {nmi:.3f}, ARI {ari:.3f}.".format(**figures)

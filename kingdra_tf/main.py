@@ -102,7 +102,7 @@ def _silence_libraries() -> None:
     sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     logging.captureWarnings(True)
-    for name in ("tensorflow", "absl", "huggingface_hub", "py.warnings"):
+    for name in ("tensorflow", "absl", "urllib3.connectionpool", "py.warnings"):
         logging.getLogger(name).disabled = True
 
 

@@ -65,3 +65,7 @@ class Assignment:
     vectors: np.ndarray
     clusters: np.ndarray
     confidence: np.ndarray
+
+    @property
+    def confident_share(self) -> float:
+        return float(np.mean(self.confidence >= 0.8))

@@ -129,6 +129,13 @@ def test_array_with_one_huge_column_is_scaled():
     assert accuracy(labels, quick(3).fit_predict(noisy)) == 1
 
 
+def test_blobs_along_one_axis_are_not_scaled_away():
+    labels = np.repeat(range(5), [600, 200, 100, 70, 30])
+    rows = np.random.default_rng(0).normal(size=(1000, 10))
+    rows[:, 0] += 50 * labels
+    assert accuracy(labels, Kingdra("auto").fit_predict(rows)) == 1
+
+
 def test_one_text_repeated_500_times():
     documents, labels = texts(1500)
     found = quick(3, encoder="lexical").fit_predict(documents + documents[:1] * 500)

@@ -28,6 +28,7 @@ WRITERS = {
     ),
     "capitals.csv": lambda path: path.write_text(CSV.replace("id,body", "ID, Body ")),
     "european.csv": lambda path: TABLE.to_csv(path, sep=";", decimal=",", index=False),
+    "packed.csv.gz": lambda path: TABLE.to_csv(path, index=False),
     "tabs.tsv": lambda path: TABLE.to_csv(path, sep="\t", index=False),
     "book.xlsx": lambda path: TABLE.to_excel(path, index=False, startrow=2, startcol=1),
     "table.parquet": lambda path: TABLE.to_parquet(path),

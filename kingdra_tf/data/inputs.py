@@ -40,7 +40,7 @@ ALL_COLUMNS = Columns()
 def read_input(path: str | Path, columns: Columns = ALL_COLUMNS) -> Samples:
     """Reads a folder of images or texts, a table, a text file of one document a line, or arrays."""
     path = Path(path).expanduser()
-    suffix = path.suffix.lower()
+    suffix = tables.suffix_of(path)
     if not path.exists():
         raise InputError(f"{path} does not exist.")
     if columns != ALL_COLUMNS and (path.is_dir() or suffix not in {*tables.SUFFIXES, ".npz"}):
@@ -141,7 +141,7 @@ def _from_arrays(path: Path, columns: Columns) -> Samples:
 
 def read_known_labels(path: str | Path, samples: Samples) -> dict[int, str]:
     """A table of `id,label` to {row: label}."""
-    if not Path(path).is_file() or Path(path).suffix.lower() not in tables.SUFFIXES:
+    if not Path(path).is_file() or tables.suffix_of(Path(path)) not in tables.SUFFIXES:
         raise InputError(f"Known labels must be a table file with columns id,label; got {path}.")
     table = tables.read_table(Path(path), [])
     names, labels = (as_strings(table[find_column(name, table)]) for name in ("id", "label"))

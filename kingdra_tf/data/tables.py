@@ -1,6 +1,7 @@
 """Table files to a DataFrame whose text cells are exactly as written."""
 
 import csv
+import gzip
 import io
 import json
 from collections import Counter
@@ -22,8 +23,14 @@ SNIFFED_CHARACTERS = 20_000
 csv.field_size_limit(2**30)
 
 
+def suffix_of(path: Path) -> str:
+    """In lower case. Text formats may be gzipped, and go by the suffix before `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def read_text(path: Path) -> str:
-    match = charset_normalizer.from_bytes(path.read_bytes(), preemptive_behaviour=False).best()
+    data = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
+    match = charset_normalizer.from_bytes(data, preemptive_behaviour=False).best()
     if match is None:
         raise InputError(f"{path} is not text in any known encoding.")
     return str(match).replace("\0", "")
@@ -31,7 +38,7 @@ def read_text(path: Path) -> str:
 
 def read_table(path: Path, notes: list[str]) -> pd.DataFrame:
     """Reads by suffix, and adds to `notes` anything that was left out."""
-    suffix = path.suffix.lower()
+    suffix = suffix_of(path)
     if suffix == ".parquet":
         table = pd.read_parquet(path)
         return table.reset_index(drop=not any(table.index.names))

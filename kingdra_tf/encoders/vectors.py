@@ -47,9 +47,7 @@ class VectorEncoder(Encoder):
         if width <= TABLE_WIDTH:
             rows = rows.toarray() if sparse.issparse(rows) else rows
             deviations = rows.std(axis=0, dtype=np.float64)
-            varying = np.sort(deviations[deviations > 0])
-            # Columns in different units: a few of them would drown all the others.
-            if len(varying) and varying[-1] > UNLIKE_SCALES * varying[(len(varying) - 1) // 2]:
+            if _in_unlike_units(rows, deviations):
                 scales = np.divide(1, deviations, np.zeros(width), where=deviations > 0)
                 return cls(width, projection=Projection.of(rows.mean(0, np.float64), scales))
         return cls(width)
@@ -93,6 +91,18 @@ def _are_counts(rows: Any) -> bool:
         return False
     cells = rows.data if sparse.issparse(rows) else rows[rows != 0]
     return bool(len(cells) < np.prod(rows.shape) / 2 and (cells % 1 == 0).all())
+
+
+def _in_unlike_units(rows: np.ndarray, deviations: np.ndarray) -> bool:
+    """Whether a few columns would drown the rest.
+
+    Spread is judged locally, from the usual gap between nearby quantiles. A column that is wide
+    only because it holds groups far apart is the signal, and must not be shrunk.
+    """
+    gaps = np.diff(np.quantile(rows.astype(np.float64), np.linspace(0, 1, 51), axis=0), axis=0)
+    local = np.median(gaps, axis=0) / 0.063  # That gap in a standard normal.
+    spreads = np.sort(np.where(local > 0, local, deviations)[deviations > 0])
+    return bool(len(spreads) and spreads[-1] > UNLIKE_SCALES * spreads[(len(spreads) - 1) // 2])
 
 
 def _log_depth(counts: tf.SparseTensor, depth: float) -> tf.SparseTensor:

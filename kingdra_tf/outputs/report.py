@@ -96,7 +96,7 @@ def write(path: Path, assigner: Assigner, summary: Summary, assignment: Assignme
             shown[row] | {"x": x, "y": y}
             for row, (x, y) in zip(studied[mapped].tolist(), places, strict=True)
         ],
-        confident_share=float(np.mean(assignment.confidence >= 0.8)),
+        confident_share=assignment.confident_share,
         n_unreadable=len(unreadable),
         unreadable=[samples.id_of(row) for row in unreadable[:LISTED_FILES]],
         scores=metrics.scores(samples.labels, clusters),

@@ -50,7 +50,9 @@ def prepare(
     found, distances = nn.nearest(views[0, firsts], nn.LARGEST_BURST)
     # A burst is far smaller than a cluster; a larger clump may be a cluster.
     burst_of = nn.find_bursts(found, distances, len(firsts) // (10 * (n_clusters or 10)))
-    if burst_of.max() < 0.7 * len(firsts):
+    # Any data has a few close pairs, and they do the graph no harm.
+    sizes = np.bincount(burst_of)
+    if len(sizes) < 0.7 * len(firsts) or sizes[sizes >= 8].sum() > 0.05 * len(firsts):
         firsts, row_of = firsts[np.unique(burst_of, return_index=True)[1]], burst_of[row_of]
         found, distances = nn.nearest(views[0, firsts], GRAPH_NEIGHBOURS)
     if len(firsts) < len(row_of):
