@@ -60,9 +60,10 @@ def _reuters() -> Samples:
 
 def _from_tfds(name: str) -> Samples:
     import tensorflow_datasets as tfds  # Takes seconds, which the other sets should not pay.
+    from tensorflow_datasets.core.download import downloader
 
     # Its own ten retries take minutes to find that there is no connection.
-    tfds.core.download.downloader.MAX_RETRIES = 3
+    downloader.MAX_RETRIES = 3
     try:
         builder = tfds.builder(name)
     except (tfds.core.registered.DatasetNotFoundError, ValueError, TypeError):

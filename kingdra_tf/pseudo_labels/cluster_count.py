@@ -13,7 +13,8 @@ from kingdra_tf.pseudo_labels.separation import NO_STRUCTURE_BELOW, separation
 
 MOST_GROUPS = 150
 COARSENINGS = 3
-CLEAR_GAP, OVERWHELMING_GAP = 0.25, 1.5  # Log ratios of neighbouring eigenvalues.
+CLEAN_CUT = 0.03
+CLEAR_GAP, OVERWHELMING_GAP = 0.2, 1.5  # Log ratios of neighbouring eigenvalues.
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ def choose_cluster_count(rows: np.ndarray, graph: sparse.csr_array, seed: int) -
     """Modularity at a coarse and a fine resolution bounds K, and the graph's spectrum picks it.
 
     A gap after the K-th eigenvalue says that a random walk leaves K groups far more slowly than
-    any further one. Without a clear gap, the fine count stands.
+    any further one. Without a clear gap, the coarse count stands if its groups are barely
+    linked, and else the fine one.
     """
     n_pieces, piece_of = connected_components(graph, directed=False)
     coarsenings = [
@@ -39,11 +41,13 @@ def choose_cluster_count(rows: np.ndarray, graph: sparse.csr_array, seed: int) -
     most, fewest = (
         int(np.median([p.max() + 1 for p in level])) for level in zip(*levels, strict=True)
     )
+    cut = np.exp(cuts.Measures.of(coarsenings[0].graph, levels[0][1]).log_cut)
+    default = fewest if cut < CLEAN_CUT else most
     gaps = _gaps(coarsenings)
     counts = np.arange(1, len(gaps) + 1)
     in_range = (counts >= 0.8 * fewest) & (counts <= 1.2 * most)
     plausible = (counts >= 2) & np.where(in_range, gaps > CLEAR_GAP, gaps > OVERWHELMING_GAP)
-    chosen = int(counts[plausible][gaps[plausible].argmax()]) if plausible.any() else most
+    chosen = int(counts[plausible][gaps[plausible].argmax()]) if plausible.any() else default
 
     # A smooth cloud of few dimensions has a modular graph too, but no valleys between its slices.
     slices = renumber(

@@ -33,6 +33,8 @@ MOST_EXTRA_GROUPS = 150
 # Sizes are believed unequal only if the log of the cut falls by more than their KL from equal
 # explains: that happens when the even partition had to slice through a solid cluster.
 CUT_PER_KL, UNEXPLAINED_CUT = 0.6, 0.28
+# With few rows a cluster, every cut is large, and tighter clusters are the better evidence.
+CUT_PER_SCATTER = 5.0
 
 
 def find_start(
@@ -52,7 +54,9 @@ def find_start(
 
 def _unexplained_cut(coarse: CoarseGraph, even: np.ndarray, free: np.ndarray) -> float:
     before, after = (cuts.Measures.of(coarse.graph, labels) for labels in (even, free))
-    return before.log_cut - after.log_cut - CUT_PER_KL * after.unevenness
+    tighter = max(coarse.log_scatter(even) - coarse.log_scatter(free), 0)
+    saving = before.log_cut - after.log_cut + CUT_PER_SCATTER * tighter
+    return saving - CUT_PER_KL * after.unevenness
 
 
 def _search(
