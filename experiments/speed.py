@@ -36,6 +36,8 @@ from kingdra_tf.training.forecast import product_rate
 from kingdra_tf.training.trainer import Trainer, default_strategy
 
 OFFICIAL_RATE = 3.5  # The released code's samples a second, per GFLOP/s of a 2048 x 2048 product.
+PROCESS_INPUTS = [(name, "vectors") for name in ("stl10", "20news", "mnist")]
+PROCESS_INPUTS += [("mnist", "pixels")]
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -130,12 +132,7 @@ def encoders(folder: Path) -> None:
 
 def process(folder: Path) -> None:
     """The whole command, every output included, against UMAP and a mixture on the same file."""
-    for name, kind in (
-        ("stl10", "vectors"),
-        ("20news", "vectors"),
-        ("mnist", "vectors"),
-        ("mnist", "pixels"),
-    ):
+    for name, kind in PROCESS_INPUTS:
         samples = data_sets.load(name, folder)
         labels = data_sets.labels_of(samples)
         if kind == "pixels":
@@ -160,6 +157,8 @@ def process(folder: Path) -> None:
                     Path(scratch, "peer.npy"),
                 ],
             )
+            if (name, kind) == PROCESS_INPUTS[0]:  # UMAP compiles for a minute on its first use.
+                subprocess.run([sys.executable, *commands[1]], check=True, capture_output=True)
             ours, theirs = (
                 seconds(
                     partial(subprocess.run, [sys.executable, *c], check=True, capture_output=True)

@@ -49,9 +49,13 @@ def extract_pseudo_labels(
     if not len(rows):
         return labels
 
-    columns = votes.T if confident is None else votes[rows].T
+    # A narrow, contiguous copy stays in the processor's cache at a million rows.
+    narrow = votes.astype(np.min_scalar_type(-1 - max(-int(votes.min()), int(votes.max()))))
+    columns = np.ascontiguousarray((narrow if confident is None else narrow[rows]).T)
     node_of = _group_equal(columns)
-    _, first_row, weights = np.unique(node_of, return_index=True, return_counts=True)
+    weights = np.bincount(node_of)
+    first_row = np.full(len(weights), len(rows))
+    np.minimum.at(first_row, node_of, np.arange(len(rows)))
     nodes = np.ascontiguousarray(columns[:, first_row])  # [members, nodes]
     degrees_of = _degree_counter(nodes, t_pos)
     node_labels = np.full(len(weights), UNLABELLED)
@@ -75,7 +79,7 @@ def _group_equal(columns: np.ndarray) -> np.ndarray:
         base = int(column.max()) - low + 1
         if span * base >= 2**63:
             keys, span = np.unique(keys, return_inverse=True)[1], len(keys)
-        keys, span = keys * base + (column - low), span * base
+        keys, span = keys * base + column - low, span * base
     return np.unique(keys, return_inverse=True)[1].astype(np.int32)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from sklearn.cluster import KMeans
 
 from kingdra_tf.pseudo_labels import cuts
 from kingdra_tf.pseudo_labels.coarse import CoarseGraph, vote_among_neighbours
@@ -35,6 +36,8 @@ MOST_EXTRA_GROUPS = 150
 CUT_PER_KL, UNEXPLAINED_CUT = 0.6, 0.28
 # With few rows a cluster, every cut is large, and tighter clusters are the better evidence.
 CUT_PER_SCATTER = 5.0
+# Unequal clusters that lose this share of their edges are too small for the graph to outline.
+HOPELESS_CUT = 0.2
 
 
 def find_start(
@@ -46,6 +49,9 @@ def find_start(
     chosen = [_search(coarse, n_clusters, EVEN) for coarse in graphs]
     free = [_search(coarse, n_clusters, FREE) for coarse in graphs]
     if np.median([*map(_unexplained_cut, graphs, chosen, free)]) > UNEXPLAINED_CUT:
+        if cuts.Measures.of(graphs[0].graph, free[0]).log_cut > np.log(HOPELESS_CUT):
+            seeds = [int(rng.integers(2**31)) for rng in rngs]
+            return np.stack([KMeans(n_clusters, random_state=s).fit_predict(rows) for s in seeds])
         pairs = zip(graphs, free, strict=True)
         chosen = [_search(coarse, n_clusters, FREE_IN_DEPTH, [found]) for coarse, found in pairs]
     pairs = zip(graphs, chosen, strict=True)
