@@ -14,4 +14,4 @@ def test_python_examples_run(tmp_path, monkeypatch):
 
 def test_every_flag_is_documented():
     page = (ROOT / "docs" / "flags.md").read_text()
-    assert [name for name in FLAGS if f"`--{name}`" not in page] == ["help", "h"]
+    assert {name for name in FLAGS if f"`--{name}`" not in page} == {"help", "h"}

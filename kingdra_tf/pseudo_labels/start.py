@@ -48,10 +48,12 @@ def find_start(
     graphs = [CoarseGraph(rows, graph, n_clusters, rng) for rng in rngs]
     chosen = [_search(coarse, n_clusters, EVEN) for coarse in graphs]
     free = [_search(coarse, n_clusters, FREE) for coarse in graphs]
-    if np.median([*map(_unexplained_cut, graphs, chosen, free)]) > UNEXPLAINED_CUT:
-        if cuts.Measures.of(graphs[0].graph, free[0]).log_cut > np.log(HOPELESS_CUT):
-            seeds = [int(rng.integers(2**31)) for rng in rngs]
-            return np.stack([KMeans(n_clusters, random_state=s).fit_predict(rows) for s in seeds])
+    unexplained = np.median([*map(_unexplained_cut, graphs, chosen, free)])
+    hopeless = cuts.Measures.of(graphs[0].graph, free[0]).log_cut > np.log(HOPELESS_CUT)
+    if hopeless and unexplained > UNEXPLAINED_CUT / 2:  # K-means risks little, so half will do.
+        seeds = [int(rng.integers(2**31)) for rng in rngs]
+        return np.stack([KMeans(n_clusters, random_state=s).fit_predict(rows) for s in seeds])
+    if unexplained > UNEXPLAINED_CUT:
         pairs = zip(graphs, free, strict=True)
         chosen = [_search(coarse, n_clusters, FREE_IN_DEPTH, [found]) for coarse, found in pairs]
     pairs = zip(graphs, chosen, strict=True)
