@@ -163,4 +163,4 @@ def test_odd_texts():
     assert accuracy(labels, model.labels_[:150]) == 1
     assert model.labels_[-1] == model.labels_[np.argmax(labels == 2)]
     plain = quick(3, encoder="lexical").fit(documents)
-    assert plain.predict_proba(["", "words it has never seen"]).max() < 0.5
+    assert plain.predict_proba(["", "words it has never seen"]).max() < plain.confidence_.min()
