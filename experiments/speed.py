@@ -142,7 +142,7 @@ def process(folder: Path) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             source, out, count = Path(scratch, "rows.npy"), Path(scratch, "out"), labels.max() + 1
             np.save(source, rows)
-            commands = (
+            commands: tuple[list[Any], ...] = (
                 [
                     "-m",
                     "kingdra_tf.main",
