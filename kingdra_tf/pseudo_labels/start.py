@@ -79,15 +79,15 @@ def _search(
 
     def finish(labels: np.ndarray) -> tuple[float, np.ndarray]:
         labels = cuts.polish(coarse.graph, cuts.merge(coarse.graph, labels, n_clusters, pull), pull)
+        if labels.max() + 1 != n_clusters:
+            return np.inf, labels
         measures = cuts.Measures.of(coarse.graph, labels)
         cost = measures.log_conductance + search.evenness * measures.unevenness
         if not search.evenness:
             # Mean conductance steers the merges well, but as a judge it favours tiny clumps.
             cost = measures.log_cut + measures.unevenness
         # Scatter decides where the graph cannot, as between pieces that no edge joins.
-        return cost + coarse.log_scatter(
-            labels
-        ) if labels.max() + 1 == n_clusters else np.inf, labels
+        return cost + coarse.log_scatter(labels), labels
 
     pool = [finish(draft) for draft in drafts]
     for _ in range(search.crossings):
