@@ -77,7 +77,10 @@ LOADERS: dict[str, Callable[[Path], Samples]] = {
 }
 
 
-def load(name: str, folder: Path) -> Samples:
-    """The set with its rows shuffled, since several are sorted by class."""
-    samples = LOADERS[name](folder)
+def shuffled(samples: Samples) -> Samples:
+    """Several sets are sorted by class."""
     return take(samples, np.random.default_rng(0).permutation(len(samples)))
+
+
+def load(name: str, folder: Path) -> Samples:
+    return shuffled(LOADERS[name](folder))

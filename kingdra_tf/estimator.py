@@ -80,14 +80,14 @@ class Kingdra(ClusterMixin, BaseEstimator):
         X: Any,
         known_labels: Mapping[int, Any] | None = None,
         checkpoint: Path | None = None,
-        on_round: Callable[[RoundRecord], object] | None = None,
+        on_round: Callable[[RoundRecord], object] = lambda record: None,
     ) -> Assignment:
         """`fit`, returning the encoded and assigned samples.
 
         Args:
             checkpoint: A file that holds the last finished round. If it exists, training goes on
                 from it, so it must come from the same data and settings.
-            on_round: Called after each round.
+            on_round: Called with each round, those from the checkpoint included.
         """
         count, samples, seconds = self._checked_count(), as_samples(X), dict[str, float]()
         recipe, known = (

@@ -41,7 +41,7 @@ class Job:
         n_clusters: None to choose it.
         known_labels: By row number.
         checkpoint: A file to save each round in, and to go on from.
-        on_round: Called after each round that is trained.
+        on_round: Called with each round, those from the checkpoint included.
         seconds: Gains the time of each stage.
     """
 
@@ -50,7 +50,7 @@ class Job:
     seed: int
     known_labels: Mapping[int, object] = field(default_factory=dict)
     checkpoint: Path | None = None
-    on_round: Callable[[RoundRecord], object] | None = None
+    on_round: Callable[[RoundRecord], object] = lambda record: None
     seconds: dict[str, float] = field(default_factory=dict)
 
 
@@ -142,7 +142,7 @@ def _number_known_labels(job: Job, n_samples: int) -> tuple[np.ndarray, list[str
 
 def _record(done: Round, prepared: Preparation, used: np.ndarray) -> RoundRecord:
     by_row = (part[prepared.row_of] for part in (done.votes, done.clusters, done.pseudo_labels))
-    return RoundRecord(done.number, done.losses, done.agreement, used, *by_row)
+    return RoundRecord(done.number, done.seconds, done.losses, done.agreement, used, *by_row)
 
 
 def _train(trainer: Trainer, job: Job, record: Callable[[Round], RoundRecord]) -> list[Round]:
@@ -150,15 +150,16 @@ def _train(trainer: Trainer, job: Job, record: Callable[[Round], RoundRecord]) -
     rounds = checkpoints.restore(job.checkpoint, trainer) if job.checkpoint else []
     if rounds:
         log.info(f"Resuming after round {rounds[-1].number}.")
+    for done in rounds:
+        job.on_round(record(done))
     shape = len(trainer.data.rows), trainer.model.sizes[-1]
     steps_done = sum(job.recipe.steps_in(done.number, *shape) for done in rounds)
     with progress.bar("Training", job.recipe.total_steps(*shape), "steps", steps_done) as bar:
         for done in run_rounds(trainer, rounds[-1] if rounds else None, bar.update):
             rounds.append(done)
-            if job.on_round:
-                job.on_round(record(done))
             if job.checkpoint:
                 checkpoints.save(job.checkpoint, trainer, rounds)
+            job.on_round(record(done))
     return rounds
 
 

@@ -19,6 +19,7 @@ class RoundRecord:
     """
 
     number: int
+    seconds: float
     losses: dict[str, float]
     agreement: float
     rows: np.ndarray

@@ -1,5 +1,6 @@
 """The TensorBoard run: curves by round, example images and the embedding projector."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +43,9 @@ class Board:
     @property
     def writer(self) -> tf.summary.SummaryWriter:
         """Made on first use, so that refused input leaves no folder behind."""
-        self._writer = self._writer or tf.summary.create_file_writer(str(self.folder))
+        if not self._writer:
+            shutil.rmtree(self.folder, ignore_errors=True)  # A resumed run retells every round.
+            self._writer = tf.summary.create_file_writer(str(self.folder))
         return self._writer
 
     def add_round(self, record: RoundRecord) -> None:

@@ -12,12 +12,13 @@ from kingdra_tf.training.rounds import Round
 from kingdra_tf.training.trainer import Trainer
 
 ARRAYS = ("votes", "clusters", "pseudo_labels", "fallback")
+FIGURES = ("number", "seconds", "losses", "agreement")
 
 
 def save(path: Path, trainer: Trainer, rounds: list[Round]) -> None:
     arrays = {f"variable_{i}": variable.numpy() for i, variable in enumerate(trainer.variables)}
     arrays |= {name: np.stack([getattr(done, name) for done in rounds]) for name in ARRAYS}
-    figures = json.dumps([(done.losses, done.agreement) for done in rounds])
+    figures = json.dumps([{name: getattr(done, name) for name in FIGURES} for done in rounds])
     with whole(path) as draft, draft.open("wb") as file:
         np.savez(file, figures=figures, marginals=trainer.marginals, **arrays)
 
@@ -36,8 +37,6 @@ def restore(path: Path, trainer: Trainer) -> list[Round]:
         variable.assign(arrays[f"variable_{i}"])
     trainer.marginals = arrays["marginals"]
     return [
-        Round(
-            number, losses, agreement=agreement, **{name: arrays[name][number] for name in ARRAYS}
-        )
-        for number, (losses, agreement) in enumerate(json.loads(str(arrays["figures"])))
+        Round(**figures, **{name: arrays[name][figures["number"]] for name in ARRAYS})
+        for figures in json.loads(str(arrays["figures"]))
     ]

@@ -1,5 +1,6 @@
 """The Kingdra loop: train, vote, pseudo-label, and train again."""
 
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ class Round:
 
     Attributes:
         number: 0 for the first pass.
+        seconds: How long it took.
         losses: Each term's mean over the round.
         votes: [samples, members].
         clusters: [samples], the majority of the matched votes.
@@ -25,6 +27,7 @@ class Round:
     """
 
     number: int
+    seconds: float
     losses: dict[str, float]
     votes: np.ndarray
     clusters: np.ndarray
@@ -40,7 +43,7 @@ def run_rounds(
     recipe, data, n_clusters = trainer.recipe, trainer.data, trainer.model.sizes[-1]
     for number in range(last.number + 1 if last else 0, recipe.rounds + 1):
         # Train every member on all the rows, and on the pseudo-labelled ones once there are any.
-        n_steps = recipe.steps_in(number, len(data.rows), n_clusters)
+        began, n_steps = time.perf_counter(), recipe.steps_in(number, len(data.rows), n_clusters)
         losses = trainer.train(number, n_steps, _targets(trainer, last), advance)
 
         # Let the members vote, with the whole data set's statistics.
@@ -57,7 +60,8 @@ def run_rounds(
         if recipe.start == "random" and not _smallest_class(labels, n_clusters):
             labels = fallback
 
-        last = Round(number, losses, votes, *majority(votes, n_clusters), labels, fallback)
+        took = time.perf_counter() - began
+        last = Round(number, took, losses, votes, *majority(votes, n_clusters), labels, fallback)
         yield last
 
 

@@ -1,0 +1,107 @@
+"""Runs cells of the paper's table. Repeat an interrupted command, and it goes on.
+
+python -m experiments.comparison --sets=mnist --methods=dec,kingdra-im --seeds=0,1 --budget=0.1
+"""
+
+import argparse
+import json
+import sys
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from experiments.comparison import cells
+from experiments.comparison.columns import COLUMNS
+from experiments.comparison.method import Task, all_methods
+from experiments.data_sets import labels_of
+from kingdra_tf import InputError
+
+PAPER_SETS = "mnist,stl10,cifar10,reuters,20news"
+
+
+def _flags(arguments: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="experiments.comparison", description=__doc__)
+    methods = list(all_methods())
+
+    def names(text: str) -> list[str]:
+        return text.split(",")
+
+    def seeds(text: str) -> list[int]:
+        return [int(seed) for seed in names(text)]
+
+    def settings(text: str) -> dict[str, Any]:
+        return {name: json.loads(value) for name, value in (p.split("=") for p in names(text))}
+
+    parser.add_argument("--sets", type=names, default=PAPER_SETS, help=", ".join(COLUMNS))
+    parser.add_argument("--methods", type=names, default=methods, help=", ".join(methods))
+    parser.add_argument("--seeds", type=seeds, default="0")
+    parser.add_argument(
+        "--budget", type=float, default=1.0, help="The share of each full schedule."
+    )
+    parser.add_argument(
+        "--set",
+        type=settings,
+        default={},
+        help="Such as members=5,first_epochs=8; for the methods that have them.",
+    )
+    parser.add_argument(
+        "--data", type=Path, default="data", help="The folder that holds Reuters R8."
+    )
+    parser.add_argument("--cells", type=Path, default="runs/comparison/cells.jsonl")
+    parser.add_argument("--scratch", type=Path, default="runs/comparison", help="For checkpoints.")
+    flags = parser.parse_args(arguments)
+    for given, known in ((flags.sets, COLUMNS), (flags.methods, methods)):
+        if unknown := [name for name in given if name not in known]:
+            parser.error(f"{unknown[0]!r} is not one of {', '.join(known)}.")
+    if not 0 < flags.budget <= 1:
+        parser.error(f"--budget must be above 0 and at most 1; got {flags.budget}.")
+    recipe = COLUMNS[flags.sets[0]].recipe
+    offered = {
+        name for method in flags.methods for name in all_methods()[method].settings(recipe, 1)
+    }
+    if unknown := sorted(set(flags.set) - offered):
+        parser.error(
+            f"None of these methods has a setting {unknown[0]!r}; they have {sorted(offered)}."
+        )
+    return flags
+
+
+def _run_column(name: str, flags: argparse.Namespace) -> None:
+    column = COLUMNS[name]
+
+    @cache  # Not loaded at all if every cell is stored.
+    def data() -> tuple[np.ndarray, np.ndarray]:
+        samples = column.samples(flags.data)
+        return column.features(samples), labels_of(samples)
+
+    for seed in flags.seeds:
+        for method in map(all_methods().__getitem__, flags.methods):
+            settings = method.settings(column.recipe, flags.budget)
+            settings |= {key: value for key, value in flags.set.items() if key in settings}
+            cell = {"data": name, "method": method.name, "seed": seed, "settings": settings}
+            if cells.is_stored(flags.cells, cell):
+                continue
+            rows, labels = data()
+            scratch = flags.scratch / f"{name}-{seed}"
+            task = Task(rows, int(labels.max()) + 1, column.recipe, seed, scratch)
+            cell |= cells.measure(method, task, settings, labels)
+            cells.store(flags.cells, cell)
+            result = f"{100 * np.mean(cell['accuracy']):.1f} in {cell['seconds']:.0f} s"
+            print(f"{name} {method.name} seed {seed} {settings}: {result}", flush=True)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    flags, failed = _flags(arguments), False
+    for name in flags.sets:
+        try:
+            _run_column(name, flags)
+        except (InputError, OSError) as error:  # One set that cannot be had must not cost the rest.
+            print(f"Error in {name}: {error}", file=sys.stderr)
+            failed = True
+    return 2 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

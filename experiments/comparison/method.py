@@ -1,0 +1,71 @@
+"""What a row of the table is. To add one, put a file with a `METHODS` list in `methods/`."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kingdra_tf import Recipe
+from kingdra_tf.results import RoundRecord
+
+Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that a method is given. It has no labels.
+
+    Attributes:
+        rows: [samples, features], shuffled.
+        recipe: The paper's settings for this data.
+        scratch: A folder for this data and seed, in which methods may keep and share work.
+    """
+
+    rows: np.ndarray
+    n_clusters: int
+    recipe: Recipe
+    seed: int
+    scratch: Path
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """
+    Attributes:
+        clusters: [samples], or [models, samples] from several independent models.
+        rounds: The course of a Kingdra run.
+        reused_seconds: The time once spent on work that was taken from `scratch`.
+    """
+
+    clusters: np.ndarray
+    rounds: list[RoundRecord] = field(default_factory=list)
+    reused_seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Method:
+    """
+    Attributes:
+        name: For `--methods`.
+        settings: From the data's recipe and the budget to plain values, which are stored.
+        run: Called with a task, and the settings as keywords.
+    """
+
+    name: str
+    title: str
+    settings: Callable[[Recipe, float], Settings]
+    run: Callable[..., Outcome]
+
+
+def scaled(full: int, budget: float) -> int:
+    return max(1, round(full * budget))
+
+
+def all_methods() -> dict[str, Method]:
+    files = pkgutil.iter_modules([str(Path(__file__).with_name("methods"))])
+    modules = [importlib.import_module(f"{__package__}.methods.{file.name}") for file in files]
+    return {method.name: method for module in modules for method in module.METHODS}

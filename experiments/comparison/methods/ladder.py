@@ -1,0 +1,72 @@
+"""The rows that are settings of the product: the paper's five, and the default recipe."""
+
+import shutil
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from experiments.comparison.method import Method, Outcome, Settings, Task, scaled
+from kingdra_tf import Kingdra, Recipe
+from kingdra_tf.files import whole
+from kingdra_tf.outputs.run_folder import identity
+from kingdra_tf.results import RoundRecord
+
+
+def schedule(recipe: Recipe, budget: float) -> Settings:
+    """The budget's share of the epochs. Rounds shorten first; the first pass keeps its length."""
+    assert recipe.epochs
+    first = recipe.first_epochs or recipe.epochs
+    total = budget * (first + recipe.rounds * recipe.epochs)
+    first, epochs = min(first, scaled(1, total / 2)), scaled(recipe.epochs, budget)
+    rounds = min(recipe.rounds, scaled(1, (total - first) / epochs))
+    return {"first_epochs": first, "epochs": epochs, "rounds": rounds}
+
+
+def ensemble(task: Task, rounds: int = 0, **settings: Any) -> Outcome:
+    """The paper's rounds do not depend on how many follow, so a run extends any shorter one."""
+    recipe = replace(task.recipe, rounds=rounds, **settings)
+    first_pass = identity(replace(recipe, rounds=0, epochs=None).as_dict())[:16]
+    paths = [task.scratch / f"{first_pass}.npz"]
+    paths += [
+        task.scratch / f"{first_pass}-{n}x{recipe.epochs}.npz" for n in range(1, recipe.rounds + 1)
+    ]
+    if not paths[-1].exists() and (shorter := [path for path in paths if path.exists()]):
+        with whole(paths[-1]) as draft:
+            shutil.copy(shorter[-1], draft)
+    model = Kingdra(task.n_clusters, recipe=recipe, random_state=task.seed)
+    records, began = list[RoundRecord](), time.perf_counter()
+    model.fit_assign(task.rows, checkpoint=paths[-1], on_round=records.append)
+    trained = sum(record.seconds for record in records)
+    return Outcome(model.labels_, records, max(0, trained - (time.perf_counter() - began)))
+
+
+def singles(task: Task, **settings: Any) -> Outcome:
+    """A member trains the same in an ensemble as alone, so each is one run of the single model."""
+    outcome = ensemble(task, **settings)
+    return replace(outcome, clusters=np.transpose(outcome.rounds[0].votes), rounds=[])
+
+
+def default(task: Task) -> Outcome:
+    return Outcome(Kingdra(task.n_clusters, random_state=task.seed).fit_predict(task.rows))
+
+
+def _settings(loss: str, with_rounds: bool) -> Callable[[Recipe, float], Settings]:
+    def settings(recipe: Recipe, budget: float) -> Settings:
+        full = schedule(recipe, budget)
+        kept = full if with_rounds else {"first_epochs": full["first_epochs"]}
+        return {"loss": loss, "members": recipe.members, **kept}
+
+    return settings
+
+
+METHODS = [
+    Method("ladder-im", "Ladder-IM", _settings("im", False), singles),
+    Method("ladder-im-ensemble", "Ladder-IM-ensemble", _settings("im", False), ensemble),
+    Method("ladder-dot", "Ladder-Dot", _settings("dot", False), singles),
+    Method("kingdra-dot", "Kingdra-Ladder-Dot", _settings("dot", True), ensemble),
+    Method("kingdra-im", "Kingdra-Ladder-IM", _settings("im", True), ensemble),
+    Method("default", "Kingdra, default recipe", lambda *_: {}, default),
+]
