@@ -58,22 +58,15 @@ class Loop:
         noise_width: int = 0,
     ) -> None:
         self.rows, self.rng = rows, np.random.default_rng(seed)
-        self.batch_size, self.noise_width = min(batch_size, len(rows)), noise_width
-        self._noise = tf.random.Generator.from_seed(seed)
+        self.batch_size, draws = min(batch_size, len(rows)), tf.random.Generator.from_seed(seed)
         optimizer.build(variables)
-
-        @tf.function(jit_compile=True, autograph=False)
-        def differentiate(*batch: Tensor) -> tuple[Tensor, list[Tensor]]:
-            with tf.GradientTape() as tape:
-                value = tf.reduce_mean(loss(*batch))
-            return value, tape.gradient(value, variables)
 
         @tf.function(autograph=False)
         def step(*batch: Tensor) -> Tensor:
-            # XLA's normal sampler is slow on a CPU, so noise is drawn out here.
-            noise = [self._noise.normal((self.batch_size, noise_width))] if noise_width else []
-            value, gradients = differentiate(*batch, *noise)
-            optimizer.apply(gradients, variables)
+            noise = [draws.normal((self.batch_size, noise_width))] if noise_width else []
+            with tf.GradientTape() as tape:
+                value = tf.reduce_mean(loss(*batch, *noise))
+            optimizer.apply(tape.gradient(value, variables), variables)
             return value
 
         self._step = step
