@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from experiments import data_sets, records
-from experiments.data_sets import labels_of, take
+from experiments.data_sets import labels_of
 from kingdra_tf import Kingdra, Recipe
 from kingdra_tf.arrays import spread_rows
 from kingdra_tf.data.samples import Samples
@@ -57,7 +57,7 @@ def default(samples: Samples, seed: int) -> Figures:
 
 
 def thirds(samples: Samples, seed: int) -> Figures:
-    return default(take(samples, spread_rows(len(samples), len(samples) // 3, seed)), seed)
+    return default(samples.take(spread_rows(len(samples), len(samples) // 3, seed)), seed)
 
 
 def decoder_off(samples: Samples, seed: int) -> Figures:
@@ -93,9 +93,9 @@ def new_data(name: str, folder: Path, seed: int) -> Figures:
     """Fits on the train split and scores the test split; then again without one class."""
     samples = data_sets.LOADERS[name](folder)  # In the loader's order: train, then test.
     parts = np.split(np.arange(len(samples)), [len(samples) - TEST_SPLIT_ROWS[name]])
-    train, test = (take(samples, np.random.default_rng(0).permutation(rows)) for rows in parts)
+    train, test = (samples.take(np.random.default_rng(0).permutation(rows)) for rows in parts)
     model = _model(train, seed).fit(train)
-    fewer = take(train, np.flatnonzero(labels_of(train) != seed))
+    fewer = train.take(np.flatnonzero(labels_of(train) != seed))
     confidence = _model(fewer, seed).fit(fewer).assign(test).confidence
     return {
         "train": accuracy(labels_of(train), model.labels_),

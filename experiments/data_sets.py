@@ -7,23 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from kingdra_tf.data.images import Images
 from kingdra_tf.data.in_memory import as_samples
 from kingdra_tf.data.named import load_dataset
 from kingdra_tf.data.samples import Samples
-
-
-class _Chosen(Images):
-    """Some of another collection's images."""
-
-    def __init__(self, images: Images, rows: np.ndarray) -> None:
-        self.images, self.rows = images, rows
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def load(self, index: int) -> np.ndarray | None:
-        return self.images.load(self.rows[index])
 
 
 def labels_of(samples: Samples) -> np.ndarray:
@@ -32,23 +18,12 @@ def labels_of(samples: Samples) -> np.ndarray:
     return np.unique(samples.labels, return_inverse=True)[1]
 
 
-def take(samples: Samples, rows: np.ndarray) -> Samples:
-    values = samples.values
-    if samples.kind == "images":
-        values = _Chosen(values, rows)
-    elif samples.kind == "texts":
-        values = [values[row] for row in rows]
-    else:
-        values = values.iloc[rows] if samples.kind == "table" else values[rows]
-    return Samples(samples.kind, values, labels=labels_of(samples)[rows])
-
-
 def long_tail(samples: Samples, ratio: float) -> Samples:
     """Keeps the first `n_c * ratio ** (-c / (K - 1))` rows of class `c`."""
     labels = labels_of(samples)
     groups = [np.flatnonzero(labels == c) for c in range(labels.max() + 1)]
     kept = [rows[: int(len(rows) * ratio ** (-c / labels.max()))] for c, rows in enumerate(groups)]
-    return take(samples, np.concatenate(kept))
+    return samples.take(np.concatenate(kept))
 
 
 def _arrays(path: Path, shape: Callable[[np.ndarray], object] = lambda x: x) -> Samples:
@@ -79,7 +54,7 @@ LOADERS: dict[str, Callable[[Path], Samples]] = {
 
 def shuffled(samples: Samples) -> Samples:
     """Several sets are sorted by class."""
-    return take(samples, np.random.default_rng(0).permutation(len(samples)))
+    return samples.take(np.random.default_rng(0).permutation(len(samples)))
 
 
 def load(name: str, folder: Path) -> Samples:

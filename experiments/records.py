@@ -7,6 +7,8 @@ from typing import Any
 from kingdra_tf.files import whole
 
 FOLDER = Path(__file__).parent / "results"
+CELLS = FOLDER / "comparison.jsonl"
+DOCS = Path(__file__).parent.parent / "docs"
 
 
 def read(study: str) -> dict[str, Any]:

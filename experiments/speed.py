@@ -4,10 +4,7 @@ python -m experiments.speed step,graph,encoders,process --data=FOLDER
 """
 
 import argparse
-import json
 import os
-import subprocess
-import sys
 import tempfile
 import time
 import tracemalloc
@@ -19,10 +16,10 @@ from unittest.mock import patch
 
 import keras_hub
 import numpy as np
-import pandas as pd
 import tensorflow as tf
 
 from experiments import data_sets, records
+from experiments.processes import COMMAND, clusters_in, figures_in, measure
 from kingdra_tf import recipes
 from kingdra_tf.arrays import chunks
 from kingdra_tf.encoders.choose import fit_encoder
@@ -33,7 +30,8 @@ from kingdra_tf.metrics import accuracy
 from kingdra_tf.pseudo_labels.agreement import extract_pseudo_labels
 from kingdra_tf.training.batches import TrainingSet
 from kingdra_tf.training.forecast import product_rate
-from kingdra_tf.training.trainer import Trainer, default_strategy
+from kingdra_tf.training.trainer import Trainer
+from kingdra_tf.workers import default_strategy
 
 OFFICIAL_RATE = 3.5  # The released code's samples a second, per GFLOP/s of a 2048 x 2048 product.
 PROCESS_INPUTS = [(name, "vectors") for name in ("stl10", "20news", "mnist")]
@@ -108,7 +106,7 @@ def encoders(folder: Path) -> None:
         pixels = encoder.load(images, range(len(images)))[0] / np.float32(255)
         return backbone.predict({"images": (pixels - IMAGENET[0]) / IMAGENET[1]}, verbose=0)[:, 0]
 
-    parts = (data_sets.take(photos, rows).values for rows in np.split(np.arange(288), [256]))
+    parts = (photos.take(rows).values for rows in np.split(np.arange(288), [256]))
     compare("photos", encoder.encode, plain_photos, *parts)
 
     sentences = Sentences.from_preset("minilm")
@@ -142,37 +140,18 @@ def process(folder: Path) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             source, out, count = Path(scratch, "rows.npy"), Path(scratch, "out"), labels.max() + 1
             np.save(source, rows)
-            commands: tuple[list[Any], ...] = (
-                [
-                    "-m",
-                    "kingdra_tf.main",
-                    f"--input={source}",
-                    f"--clusters={count}",
-                    f"--output_dir={out}",
-                ],
-                [
-                    Path(__file__).with_name("peer.py"),
-                    source,
-                    str(count),
-                    Path(scratch, "peer.npy"),
-                ],
-            )
+            peer = Path(__file__).with_name("peer.py"), source, count, Path(scratch, "peer.npy")
             if (name, kind) == PROCESS_INPUTS[0]:  # UMAP compiles for a minute on its first use.
-                subprocess.run([sys.executable, *commands[1]], check=True, capture_output=True)
-            ours, theirs = (
-                seconds(
-                    partial(subprocess.run, [sys.executable, *c], check=True, capture_output=True)
-                )
-                for c in commands
-            )
+                measure(*peer)
+            flags = f"--input={source}", f"--clusters={count}", f"--output_dir={out}"
+            ours, theirs = measure(*COMMAND, *flags).seconds, measure(*peer).seconds
             figures = {
                 "seconds": ours,
                 "peer_seconds": theirs,
                 "ratio": ours / theirs,
-                "report_share": json.loads((out / "metrics.json").read_text())["seconds"]["report"]
-                / ours,
-                "accuracy": accuracy(labels, pd.read_csv(out / "assignments.csv")["cluster"]),
-                "peer_accuracy": accuracy(labels, np.load(Path(scratch, "peer.npy"))),
+                "report_share": figures_in(out)["seconds"]["report"] / ours,
+                "accuracy": accuracy(labels, clusters_in(out)),
+                "peer_accuracy": accuracy(labels, np.load(peer[-1])),
             }
         records.store("speed", f"process {name} {kind}", figures)
 

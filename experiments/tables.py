@@ -1,17 +1,18 @@
-"""Rewrites the tables in `docs/results.md` from the stored measurements.
+"""Rewrites the tables in `docs/` from the stored measurements.
 
 python -m experiments.tables
 """
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
 from experiments import records
+from experiments.comparison import cells
+from experiments.comparison import table as comparison
+from experiments.markdown import markdown
 
-PAGE = Path(__file__).parent.parent / "docs" / "results.md"
 TITLES = {
     "mnist": "MNIST",
     "stl10": "STL-10",
@@ -38,12 +39,6 @@ def runs(study: str) -> dict[str, pd.DataFrame]:
 def percent(values: pd.Series, spread: bool = False) -> str:
     mean = f"{100 * values.mean():.1f}"
     return f"{mean} ± {100 * values.std():.1f}" if spread and len(values) > 1 else mean
-
-
-def markdown(header: str, rows: Iterable[Iterable[object]]) -> str:
-    columns = header.split(" | ")
-    lines = [columns, ["---"] * len(columns), *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
 def tables() -> dict[str, str]:
@@ -170,10 +165,92 @@ def tables() -> dict[str, str]:
     }
 
 
-def main() -> None:
-    made = tables()
+def scale_tables() -> dict[str, str]:
+    def entries(study: str, kind: str) -> list[tuple[str, dict]]:
+        stored = records.read(study).items()
+        return [(key.removeprefix(f"{kind} "), f) for key, f in stored if key.startswith(kind)]
+
+    def stages(f: dict) -> list[str]:
+        written = sum(f[name] for name in ("save", "tensorboard", "write"))
+        parts = f["command"], f["read"], f["encode"], f["start"], f["train"], f["assign"]
+        return [f"{part:.1f}" for part in (*parts, f["export"], f["report"], written)]
+
+    return {
+        "blobs": markdown(
+            "Rows x columns | Seconds | Peak MB | Accuracy | K-means",
+            (
+                [key, f"{f['seconds']:.0f}", f"{f['megabytes']:,.0f}"]
+                + [f"{100 * f[name]:.2f}" for name in ("accuracy", "kmeans")]
+                for key, f in sorted(entries("scale", "blobs"), reverse=True)
+            ),
+        ),
+        "images": markdown(
+            "Images | Their pixels, MB | Peak MB",
+            (
+                [key, f"{f['raw']:,.0f}", f"{f['megabytes']:,.0f}"]
+                for key, f in entries("scale", "images")
+            ),
+        ),
+        "refusals": markdown(
+            "Too large in | Seconds | Peak MB",
+            (
+                [key.replace("_", " "), f"{f['seconds']:.1f}", f"{f['megabytes']:,.0f}"]
+                for key, f in entries("scale", "refusal")
+            ),
+        ),
+        "kills": markdown(
+            "Killed while encoding | starting or training | writing | Runs | Identical at the end",
+            (
+                [
+                    f.get(name, 0)
+                    for name in ("encoding", "training", "writing", "runs", "identical")
+                ]
+                for _, f in entries("scale", "kills")
+            ),
+        ),
+        "startup": markdown(
+            "Flag | Seconds | Times `import tensorflow`",
+            (
+                [f"`{key}`", f"{f['seconds']:.2f}", f"{f['ratio']:.2f}"]
+                for key, f in entries("features", "startup")
+            ),
+        ),
+        "readers": markdown(
+            "File | Seconds | Times pandas",
+            (
+                [key, f"{f['seconds']:.2f}", f"{f['ratio']:.1f}"]
+                for key, f in entries("features", "reader")
+            ),
+        ),
+        "stages": markdown(
+            "Input | All | Read | Encode | Start | Train | Assign | Export | Report | Other files",
+            ([key, *stages(f)] for key, f in entries("features", "kind")),
+        ),
+        "prediction": markdown(
+            "Model of | One row, ms: Python | SavedModel | Rows a second: Python | SavedModel",
+            (
+                [key]
+                + [f"{1000 * f[f'{name}_one']:.1f}" for name in ("predict", "serve")]
+                + [f"{f[f'{name}_rate']:,.0f}" for name in ("predict", "serve")]
+                for key, f in entries("features", "kind")
+            ),
+        ),
+    }
+
+
+def pages() -> dict[Path, str]:
+    """Each page of the manual, with its tables made afresh."""
+    made = tables() | scale_tables() | comparison.tables(cells.read(records.CELLS))
     pattern = r"(<!-- (\w+) -->\n)(\|.*\n)*"
-    PAGE.write_text(re.sub(pattern, lambda m: f"{m[1]}{made[m[2]]}\n", PAGE.read_text()))
+    return {
+        page: re.sub(pattern, lambda m: f"{m[1]}{made[m[2]]}\n", page.read_text())
+        for page in records.DOCS.glob("*.md")
+    }
+
+
+def main() -> None:
+    for page, text in pages().items():
+        page.write_text(text)
 
 
 if __name__ == "__main__":

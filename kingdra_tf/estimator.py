@@ -12,20 +12,23 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from kingdra_tf import fitting, progress, recipes
+from kingdra_tf import encoding, fitting, progress, recipes
 from kingdra_tf.assigner import Assigner
 from kingdra_tf.data.in_memory import as_samples
 from kingdra_tf.data.samples import Samples
 from kingdra_tf.encoders.choose import suited_to
 from kingdra_tf.errors import InputError
-from kingdra_tf.outputs import export, model_folder, report
+from kingdra_tf.outputs import export, model_folder, networks_file, report
 from kingdra_tf.results import Assignment, RoundRecord, Summary
+from kingdra_tf.stash import Stash
+from kingdra_tf.workers import Team, default_strategy
 
 
 class Kingdra(ClusterMixin, BaseEstimator):
     """Clusters vectors, sparse rows, images, strings, a DataFrame or a `tf.data.Dataset`.
 
-    It trains under the `tf.distribute` strategy in scope, else mirrored over the GPUs present.
+    It trains under the `tf.distribute` strategy in scope, else over the workers in `TF_CONFIG`,
+    else mirrored over the GPUs present.
 
     Args:
         n_clusters: A number, or "auto".
@@ -85,25 +88,30 @@ class Kingdra(ClusterMixin, BaseEstimator):
         """`fit`, returning the encoded and assigned samples.
 
         Args:
-            checkpoint: A file that holds the last finished round. If it exists, training goes on
-                from it, so it must come from the same data and settings.
+            checkpoint: A folder for finished work: encoded blocks, the start, the last round. The
+                fit goes on from what it holds, so that must be of the same data and settings.
             on_round: Called with each round, those from the checkpoint included.
         """
+        team = Team(default_strategy())  # Workers can be joined only before TensorFlow's first op.
         count, samples, seconds = self._checked_count(), as_samples(X), dict[str, float]()
-        recipe, known = (
-            self._recipe_for(samples),
-            dict({} if known_labels is None else known_labels),
-        )
-        job = fitting.Job(recipe, count, self._seed(), known, checkpoint, on_round, seconds)
-        with progress.talking(self.verbose):
+        known = dict({} if known_labels is None else known_labels)
+        with progress.talking(self.verbose), team.watching():
+            recipe, seed = self._recipe_for(samples), team.agree(self._seed())
+            job = fitting.Job(
+                recipe, count, seed, known, Stash(checkpoint, team), on_round, seconds
+            )
             assigner, summary, assignment = fitting.fit(samples, job)
         self._adopt(assigner, summary, assignment.clusters, assignment.confidence)
         self.seconds_ = seconds
         return assignment
 
-    def assign(self, X: Any) -> Assignment:
-        """Encodes and assigns new samples, each without regard to the others."""
-        samples, vectors = self._encode(X)
+    def assign(self, X: Any, stash: Stash | None = None) -> Assignment:
+        """Encodes and assigns new samples, each without regard to the others.
+
+        Args:
+            stash: Keeps the encoding as it goes, and shares it among workers.
+        """
+        samples, vectors = self._encode(X, stash)
         return Assignment(samples, vectors, *self.assigner_.assign(vectors))
 
     def predict(self, X: Any) -> np.ndarray:
@@ -148,13 +156,13 @@ class Kingdra(ClusterMixin, BaseEstimator):
         assignment = X if isinstance(X, Assignment) else self.assign(X)
         report.write(Path(path), self.assigner_, self.summary_, assignment)
 
-    def _encode(self, X: Any) -> tuple[Samples, np.ndarray]:
+    def _encode(self, X: Any, stash: Stash | None = None) -> tuple[Samples, np.ndarray]:
         check_is_fitted(self)
         samples = suited_to(self.assigner_.encoder, self.summary_.column, as_samples(X))
         if not len(samples):
             raise InputError("There is nothing to assign: the data has 0 samples.")
         with progress.talking(self.verbose):
-            return samples, self.assigner_.encoder.encode(samples.values)
+            return samples, encoding.encode(self.assigner_.encoder, samples, stash or Stash())
 
     def _adopt(
         self, assigner: Assigner, summary: Summary, labels: np.ndarray, confidence: np.ndarray
@@ -201,13 +209,13 @@ class Kingdra(ClusterMixin, BaseEstimator):
         state = dict(super().__getstate__())
         if "assigner_" in state:
             with tempfile.TemporaryDirectory() as folder:
-                model_folder.save_networks(Path(folder), self.assigner_)
-                state["assigner_"] = Path(folder, model_folder.NETWORKS).read_bytes()
+                networks_file.save(path := Path(folder, model_folder.NETWORKS), self.assigner_)
+                state["assigner_"] = path.read_bytes()
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "assigner_" in state:
             with tempfile.TemporaryDirectory() as folder:
-                Path(folder, model_folder.NETWORKS).write_bytes(state["assigner_"])
-                self.assigner_ = model_folder.load_networks(Path(folder))
+                (path := Path(folder, model_folder.NETWORKS)).write_bytes(state["assigner_"])
+                self.assigner_ = networks_file.load(path)

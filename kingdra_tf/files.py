@@ -1,5 +1,6 @@
 """Writing files and folders so that they appear whole or not at all."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -14,14 +15,20 @@ PARTIAL_PREFIX = ".partial-"
 @contextmanager
 def whole(target: Path) -> Iterator[Path]:
     """A path to write a file or folder at, which replaces `target` if the block ends well."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=target.parent) as scratch:
-        draft = Path(scratch, "new", target.name)
-        draft.parent.mkdir()
-        yield draft
-        if draft.is_dir() and target.is_dir():
-            target.rename(Path(scratch, "old"))
-        draft.replace(target)
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=target.parent) as scratch:
+            draft = Path(scratch, "new", target.name)
+            draft.parent.mkdir()
+            yield draft
+            for path in filter(Path.is_file, [draft, *draft.rglob("*")]):
+                with path.open("r+b") as file:  # Else a power cut could leave a name and no bytes.
+                    os.fsync(file.fileno())
+            if draft.is_dir() and target.is_dir():
+                target.rename(Path(scratch, "old"))
+            draft.replace(target)
+    except OSError as error:
+        raise OSError(f"Could not write {target}: {error.strerror or error}.") from error
 
 
 def require_replaceable(folder: Path, own_names: set[str]) -> None:

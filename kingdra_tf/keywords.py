@@ -1,6 +1,6 @@
 """The words that set each cluster of texts apart."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
@@ -12,15 +12,20 @@ READ_TEXTS, READ_CHARACTERS = 6_000, 1_000
 
 
 def keywords(
-    texts: Sequence[str], clusters: np.ndarray, n_clusters: int, count: int
+    texts: Sequence[str],
+    clusters: np.ndarray,
+    n_clusters: int,
+    count: int,
+    clean: Callable[[list[str]], list[str]] = list,
 ) -> list[list[str]]:
     """For each cluster, words that are both common in it and rare elsewhere."""
     rows = spread_rows(len(texts), max(READ_TEXTS, 50 * n_clusters))
     counter = CountVectorizer(
         binary=True, stop_words="english", token_pattern=r"\b[^\W\d_]{2,24}\b", max_features=10_000
     )
+    heads = [text[:READ_CHARACTERS] for text in clean([texts[row] for row in rows])]
     try:
-        present = counter.fit_transform([texts[row][:READ_CHARACTERS] for row in rows])
+        present = counter.fit_transform(heads)
     except ValueError:  # No text has a word.
         return [[] for _ in range(n_clusters)]
     inside = (membership(clusters[rows], n_clusters).T @ present).toarray()

@@ -7,10 +7,11 @@ kingdra --dataset=mnist --recipe=paper
 """
 
 import dataclasses
+import gc
 import logging
 import os
 import sys
-from typing import Any
+from typing import Any, NoReturn
 
 from absl import flags
 
@@ -108,11 +109,19 @@ def _silence_libraries() -> None:
 
 def _run() -> None:
     recipe = _recipe()
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # Else one run takes a whole GPU.
     if not FLAGS.debug:
         _silence_libraries()
     # Imported only now, so that help and mistakes in the flags do not wait for TensorFlow.
+    # The imports make millions of lasting objects, and searching those for garbage takes a second.
+    gc.disable()
+    import tensorflow as tf
+
     from kingdra_tf import command, progress
     from kingdra_tf.data.inputs import Columns
+
+    gc.freeze()
+    gc.enable()
 
     request = command.Request(
         dataset=FLAGS.dataset,
@@ -127,11 +136,16 @@ def _run() -> None:
         model=FLAGS.model,
         output_dir=FLAGS.output_dir,
     )
-    with progress.talking():
-        command.run(request)
+    try:
+        with progress.talking():
+            command.run(request)
+    except tf.errors.ResourceExhaustedError as error:  # Memory, a GPU's memory, or the disk.
+        raise OSError(f"The machine ran out of room: {error.message[:300]}") from error
+    except MemoryError as error:
+        raise OSError(f"The machine ran out of memory. {error}".strip()) from error
 
 
-def main() -> int:
+def exit_status() -> int:
     try:
         loose = FLAGS(sys.argv)[1:]
         if FLAGS.help:
@@ -152,7 +166,15 @@ def main() -> int:
     return 0
 
 
+def main() -> NoReturn:
+    status = exit_status()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    # Every file is closed. TensorFlow's own shutdown takes a second, or waits for a lost worker.
+    os._exit(status)
+
+
 _define_flags()
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -5,10 +5,12 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from tqdm import tqdm
 
 log = logging.getLogger("kingdra_tf")
+_open_bar = ContextVar[tqdm | None]("open_bar", default=None)
 
 
 class _AboveBars(logging.Handler):
@@ -35,16 +37,30 @@ def talking(enabled: bool = True) -> Iterator[None]:
         log.propagate = True
 
 
-def bar(description: str, total: int, unit: str, initial: int = 0) -> tqdm:
-    return tqdm(
+@contextmanager
+def bar(description: str, total: int, unit: str, initial: int = 0) -> Iterator[tqdm]:
+    """Shown only once the work has taken a moment."""
+    with tqdm(
         desc=description,
         total=total,
         unit=unit,
         initial=initial,
         disable=not (log.handlers and total),
+        delay=0.5,
         mininterval=0.2 if sys.stderr.isatty() else 10,
         bar_format="{desc}: {percentage:3.0f}%|{bar:24}| {n}/{total} {unit}, {remaining} left",
-    )
+    ) as shown:
+        token = _open_bar.set(shown)
+        try:
+            yield shown
+        finally:
+            _open_bar.reset(token)
+
+
+def advance(count: int) -> None:
+    """Moves the open bar, if there is one, from deep inside the work that it measures."""
+    if shown := _open_bar.get():
+        shown.update(min(count, shown.total - shown.n))
 
 
 @contextmanager

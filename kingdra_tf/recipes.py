@@ -35,7 +35,7 @@ class Recipe:
         choices=("graph", "random"),
     )
     max_rows: int = _setting(100_000, "Train on a sample this large; assign the rest.", least=2)
-    views: int = _setting(4, "Jittered copies of each small grey image to train on.", least=0)
+    views: int = _setting(4, "The most jittered copies of a small grey image to train on.", least=0)
     widths: tuple[int, ...] = _setting(
         (), "Units of each hidden layer; unset, sized to the data.", least=1, of=int
     )
@@ -103,7 +103,8 @@ class Recipe:
         per_epoch = math.ceil(n_samples / self.batch_size)
         if epochs:
             return epochs * per_epoch
-        return max(75, min(2 * per_epoch, 400), min(2 * n_clusters, 400))
+        # What there is to learn grows with the clusters; past some thousands, not with the rows.
+        return max(75, min(2 * per_epoch, 160), min(2 * n_clusters, 400))
 
     def total_steps(self, n_samples: int, n_clusters: int) -> int:
         return sum(self.steps_in(n, n_samples, n_clusters) for n in range(self.rounds + 1))

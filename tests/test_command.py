@@ -42,7 +42,9 @@ def test_folder_of_images_with_unknown_k(folder_run):
     assert len(np.load(root / "out" / "embeddings.npy")) == 91
     assert "Skipped files: 1 .txt" in process.stdout
     assert "cluster -1: cut.jpg" in process.stdout
-    assert all(line.startswith("Training") for line in process.stderr.splitlines() if line)
+    assert all(
+        line.startswith(("Encoding", "Training")) for line in process.stderr.splitlines() if line
+    )
 
 
 def test_same_seed_in_another_process_gives_the_same_file(folder_run):

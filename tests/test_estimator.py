@@ -1,4 +1,3 @@
-import json
 import pickle
 
 import numpy as np
@@ -74,19 +73,6 @@ def test_saving_never_replaces_other_files(model, tmp_path):
         with pytest.raises(InputError, match="holds other files"):
             write(tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
-
-
-def test_damaged_or_newer_model_is_refused(model, tmp_path):
-    with pytest.raises(InputError, match="not a saved model"):
-        Kingdra.load(tmp_path)
-    model.save(tmp_path)
-    networks, description = tmp_path / "networks.keras", tmp_path / "kingdra.json"
-    networks.write_bytes(networks.read_bytes()[:2000])
-    with pytest.raises(InputError, match="damaged"):
-        Kingdra.load(tmp_path)
-    description.write_text(json.dumps({"format_version": 99}))
-    with pytest.raises(InputError, match="format version 99"):
-        Kingdra.load(tmp_path)
 
 
 def test_known_labels_name_and_steer():

@@ -3,6 +3,8 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 from scipy import sparse
 
@@ -185,3 +187,28 @@ def test_known_labels_are_checked(lines, message, tmp_path):
     path.write_text(f"id,label\n{lines}\n")
     with pytest.raises(InputError, match=message):
         read_known_labels(path, samples)
+
+
+@given(
+    st.lists(
+        st.one_of(
+            st.floats(allow_nan=True).map(str),
+            st.integers(-2000, 2000).map(str),
+            st.decimals(0, 20, places=3).map(str),
+            st.just(""),
+        ),
+        min_size=1,
+    )
+)
+def test_the_quick_reading_of_numbers_equals_the_careful_one(cells):
+    def read(dtype):
+        try:
+            return as_numbers(pd.Series(cells, dtype=dtype))
+        except InputError:
+            return "ambiguous"
+
+    quick, careful = read("str"), read(object)
+    if isinstance(careful, np.ndarray):
+        np.testing.assert_allclose(quick, careful, rtol=1e-12, atol=1e-300)
+    else:
+        assert quick == careful

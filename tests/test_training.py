@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from kingdra_tf import InputError, Kingdra, Recipe, recipes
+from kingdra_tf import InputError, Kingdra, Recipe, fitting, recipes
 from kingdra_tf.metrics import accuracy
 from kingdra_tf.training import rounds
 from kingdra_tf.training.batches import TrainingSet, plan_round, serve
@@ -110,16 +110,19 @@ def test_estimator_trains_under_the_strategy_in_scope():
     assert accuracy(labels, model.predict(rows)) == 1
 
 
-def test_interrupted_fit_resumes_to_the_same_result(tmp_path):
-    def stop_in_round_two(record):
-        if record.number == 2:
+def test_interrupted_fit_resumes_to_the_same_result(tmp_path, monkeypatch):
+    def stop_after_round_one(record):
+        if record.number == 1:
             raise KeyboardInterrupt
 
     model, seen = Kingdra(3, n_members=2, n_rounds=2, n_epochs=10), []
     unbroken = model.fit(ROWS).confidence_
     with pytest.raises(KeyboardInterrupt):
-        model.fit_assign(ROWS, checkpoint=tmp_path / "state", on_round=stop_in_round_two)
-    model.fit_assign(ROWS, checkpoint=tmp_path / "state", on_round=lambda r: seen.append(r.number))
+        model.fit_assign(ROWS, checkpoint=tmp_path / "state", on_round=stop_after_round_one)
+    train = Trainer.train
+    monkeypatch.setattr(Trainer, "train", lambda self, n, *a: seen.append(n) or train(self, n, *a))
+    monkeypatch.setattr(fitting, "prepare", None)
+    model.fit_assign(ROWS, checkpoint=tmp_path / "state")
     assert seen == [2]
     np.testing.assert_array_equal(model.confidence_, unbroken)
 

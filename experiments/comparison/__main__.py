@@ -21,7 +21,7 @@ from kingdra_tf import InputError
 PAPER_SETS = "mnist,stl10,cifar10,reuters,20news"
 
 
-def _flags(arguments: list[str] | None) -> argparse.Namespace:
+def parse_flags(arguments: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="experiments.comparison", description=__doc__)
     methods = list(all_methods())
 
@@ -93,7 +93,7 @@ def _run_column(name: str, flags: argparse.Namespace) -> None:
 
 
 def main(arguments: list[str] | None = None) -> int:
-    flags, failed = _flags(arguments), False
+    flags, failed = parse_flags(arguments), False
     for name in flags.sets:
         try:
             _run_column(name, flags)

@@ -64,7 +64,7 @@ def _course(outcome: Outcome, labels: np.ndarray, n_clusters: int) -> Cell:
     return {
         "rounds": {
             name: [round(r[name], 4) if name in r else None for r in by_round]
-            for name in by_round[-1]
+            for name in dict.fromkeys(name for r in by_round for name in r)
         },
         "first_vote_by_size": [round(vote_of(size + 1), 4) for size in range(votes.shape[1])],
         # The rows are shuffled, so the first of each cluster are a fair sample of it.

@@ -1,10 +1,12 @@
 """A table's columns: finding them by name, and reading their cells as text or numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
 from kingdra_tf.errors import InputError
 
@@ -14,11 +16,11 @@ POINT_STYLE = r"[+-]?(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|\d*)(?:\.\d*)?(?:e[+-]?\
 COMMA_STYLE = r"[+-]?(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?(?:e[+-]?\d+)?"
 
 
-def find_column(name: str, columns: Iterable[str]) -> str:
+def find_column(name: str, columns: Collection[str]) -> str:
     """The column called `name`; letter case and outer spaces matter only if two columns clash."""
-    columns = list(columns)
     if name in columns:
         return name
+    columns = list(columns)
     alike = [c for c in columns if c.strip().casefold() == name.strip().casefold()]
     if len(alike) != 1:
         shown = ", ".join(map(repr, columns[:20])) + (", ..." if len(columns) > 20 else "")
@@ -50,6 +52,8 @@ def as_numbers(column: pd.Series) -> np.ndarray | None:
         return column.to_numpy(np.float64, na_value=np.nan)
     if column.dtype.kind in "mM" or isinstance(column.dtype, pd.CategoricalDtype):
         return None
+    if column.dtype == "str" and (plain := _plain_numbers(pa.array(column))) is not None:
+        return plain
     cells = pd.Series(as_strings(column), dtype="str").str.normalize("NFKC").str.strip().str.lower()
     filled = ~cells.isin(MISSING)
     cells = cells.str.replace("[\\s$€£¥%'\u2019]", "", regex=True)
@@ -64,6 +68,20 @@ def as_numbers(column: pd.Series) -> np.ndarray | None:
     else:
         cells = cells.where(as_point).str.replace(",", "")
     return pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+
+
+def _plain_numbers(cells: pa.Array) -> np.ndarray | None:
+    """The quick way, for cells that are all as a program writes them and leave no doubt."""
+    try:
+        values = compute.if_else(compute.equal(cells, ""), None, cells).cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    dotted = cells.filter(compute.match_substring(cells, "."))
+    grouped = (
+        len(dotted) and compute.all(compute.match_substring_regex(dotted, r"\.\d{3}$")).as_py()
+    )
+    numbers = values.to_numpy(zero_copy_only=False)
+    return None if grouped or np.isinf(numbers).any() else numbers
 
 
 def _refuse_if_ambiguous(cells: pd.Series, name: object) -> None:

@@ -5,16 +5,22 @@ import tempfile
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
+from kingdra_tf import limits
 from kingdra_tf.errors import InputError
 
 pillow_heif.register_heif_opener()
+# Pillow refuses twice this many pixels. Its own figure is below a 200-megapixel phone's.
+if Image.MAX_IMAGE_PIXELS:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, limits.LIMITS["pixels in an image"] // 2)
+UNREADABLE = (OSError, ValueError, SyntaxError, EOFError)
 
 SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".heic", ".heif", ".avif", ".bmp", ".gif"}
 SUFFIXES |= {".tif", ".tiff", ".pgm", ".ppm"}
@@ -60,6 +66,16 @@ class ImagesInMemory(Images):
 class ImageFiles(Images):
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = paths
+        for path in paths:
+            try:
+                with suppress(*UNREADABLE):
+                    Image.open(path).close()  # Reads the header alone.
+            except Image.DecompressionBombError:
+                most = limits.LIMITS["pixels in an image"]
+                raise InputError(
+                    f"The limit is {most:,} pixels in an image; {path} has more. "
+                    "Shrink it, or move it away."
+                ) from None
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -72,14 +88,31 @@ class ImageFiles(Images):
             with Image.open(self.paths[index]) as image:
                 image.draft(None, (enough, enough))
                 return _upright(image)
-        except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError):
+        except UNREADABLE:
             return None
 
     def digest(self, index: int) -> bytes:
         try:
-            return hashlib.sha256(self.paths[index].read_bytes()).digest()
+            with self.paths[index].open("rb") as file:
+                return hashlib.file_digest(file, "sha256").digest()
         except OSError:
             return b""
+
+
+class SomeImages(Images):
+    """Some of another collection's images."""
+
+    def __init__(self, images: Images, rows: range | np.ndarray) -> None:
+        self.images, self.rows = images, rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def load(self, index: int) -> np.ndarray | None:
+        return self.images.load(self.rows[index])
+
+    def digest(self, index: int) -> bytes:
+        return self.images.digest(self.rows[index])
 
 
 class SpooledImages(Images):
@@ -113,6 +146,7 @@ def as_uint8(image: Any, index: int) -> np.ndarray:
             "An image must be [height, width] or [height, width, 1, 3 or 4 channels]; "
             f"image {index} has shape {np.shape(image)}."
         )
+    limits.require("pixels in an image", pixels.shape[0] * pixels.shape[1], f"image {index}")
     if pixels.dtype != np.uint8:
         low, high = pixels.min(), pixels.max()
         fractions = pixels.dtype.kind in "fb" and high <= 1
@@ -133,12 +167,14 @@ def _shrunk(pixels: np.ndarray | None, side: int) -> Image.Image:
 
 
 def _upright(image: Image.Image) -> np.ndarray:
-    image = ImageOps.exif_transpose(image)
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:  # Else it would only be copied.
+        image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):
         # Deep images seldom fill their range, and a plain conversion would clip them to white.
         values = np.nan_to_num(np.asarray(image, np.float32)).clip(0)
         image = Image.fromarray(np.round(values * (255 / max(values.max(), 1e-9))).astype(np.uint8))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    image = image.convert("L" if image.mode in ("1", "L") else "RGB")
+    if image.mode not in ("L", "RGB"):
+        image = image.convert("L" if image.mode == "1" else "RGB")
     return np.atleast_3d(np.asarray(image.reduce(max(1, min(image.size) // ENOUGH_PIXELS))))

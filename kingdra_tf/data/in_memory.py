@@ -12,6 +12,7 @@ from PIL import Image
 from scipy import sparse
 from sklearn.utils import check_array
 
+from kingdra_tf import limits
 from kingdra_tf.data.cells import as_strings
 from kingdra_tf.data.images import ImageFiles, ImagesInMemory, SpooledImages
 from kingdra_tf.data.samples import Samples
@@ -36,6 +37,7 @@ def as_samples(data: Any) -> Samples:
     if "tensorflow" in sys.modules and isinstance(data, sys.modules["tensorflow"].data.Dataset):
         return _from_dataset(data)
     if sparse.issparse(data):
+        limits.require("rows", data.shape[0])  # Converting takes memory even for empty rows.
         return _vectors(sparse.csr_array(data) if data.ndim == 2 else data)
     if isinstance(data, pd.Series):
         data = data.tolist()

@@ -1,6 +1,5 @@
 """A user's file or folder to `Samples`."""
 
-import io
 import os
 import zipfile
 from collections import Counter
@@ -13,6 +12,7 @@ import pandas as pd
 from python_calamine import CalamineError
 from scipy import sparse
 
+from kingdra_tf import limits
 from kingdra_tf.data import images, tables
 from kingdra_tf.data.cells import as_string, as_strings, find_column
 from kingdra_tf.data.in_memory import as_samples
@@ -59,8 +59,8 @@ def read_input(path: str | Path, columns: Columns = ALL_COLUMNS) -> Samples:
     if suffix in images.SUFFIXES:
         return Samples("images", images.ImageFiles([path]), [path.name])
     if suffix in TEXT_SUFFIXES:
-        lines = enumerate(io.StringIO(tables.read_text(path), newline=None), start=1)
-        texts = {str(number): line.rstrip("\n") for number, line in lines if line.strip()}
+        lines = enumerate(tables.read_lines(path), start=1)
+        texts = {str(number): line for number, line in lines if line.strip()}
         return Samples("texts", list(texts.values()), list(texts))
     known = ", ".join(sorted(tables.SUFFIXES | ARRAY_SUFFIXES | TEXT_SUFFIXES))
     raise InputError(f"The input must be a folder, an image, or one of {known}; got {path}.")
@@ -115,6 +115,7 @@ def _from_arrays(path: Path, columns: Columns) -> Samples:
     if path.suffix.lower() == ".npy":
         return as_samples(np.load(path, mmap_mode="r"))
     with np.load(path) as arrays:
+        _require_within_limits(arrays.zip, path)
         if {"format", "shape", "data"} <= set(arrays) and columns == ALL_COLUMNS:
             return as_samples(sparse.load_npz(path))
         names = [find_column(name, arrays) for name in (columns.text, *columns.features) if name]
@@ -137,6 +138,22 @@ def _from_arrays(path: Path, columns: Columns) -> Samples:
             labels=_labels(pd.Series(arrays[label])) if label else None,
             notes=[f"Using array {names[0]!r}."],
         )
+
+
+def _require_within_limits(archive: zipfile.ZipFile, path: Path) -> None:
+    """Judges by the arrays' headers, since a small file may unpack to any size."""
+    for entry in archive.infolist():
+        with archive.open(entry) as file:
+            old = np.lib.format.read_magic(file) == (1, 0)
+            read = (
+                np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+            )
+            shape = read(file)[0]
+        if len(shape) > 1:
+            limits.require("rows", shape[0], str(path))
+        if len(shape) == 2:
+            limits.require("columns", shape[1], str(path))
+        limits.require_memory(entry.file_size, f"Unlike an .npy file, {path} is read whole, which")
 
 
 def read_known_labels(path: str | Path, samples: Samples) -> dict[int, str]:

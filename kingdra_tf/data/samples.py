@@ -1,19 +1,19 @@
 """The one record that every source of data is read into."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from kingdra_tf import limits
 from kingdra_tf.arrays import row_chunks
+from kingdra_tf.data.images import SomeImages
 from kingdra_tf.errors import InputError
 
 Kind = Literal["vectors", "images", "texts", "table"]
-MOST_ROWS = 20_000_000
-MOST_COLUMNS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,39 @@ class Samples:
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if len(self) > MOST_ROWS:
-            raise InputError(f"The limit is {MOST_ROWS:,} rows; the data has {len(self):,}.")
+        limits.require("rows", len(self))
         if self.kind == "vectors":
-            if self.values.shape[1] > MOST_COLUMNS:
-                width = self.values.shape[1]
-                raise InputError(f"The limit is {MOST_COLUMNS:,} columns; the data has {width:,}.")
+            limits.require("columns", self.values.shape[1])
             _require_finite(self.values)
+        elif self.kind == "table":
+            limits.require("columns in a table", self.values.shape[1])
+            for place in np.flatnonzero([dtype.kind == "O" for dtype in self.values.dtypes]):
+                self._require_short(self.values.iloc[:, place])
+        elif self.kind == "texts":
+            self._require_short(self.values)
+
+    def _require_short(self, cells: Any) -> None:
+        if getattr(cells, "dtype", None) == "str":
+            lengths = cells.str.len().fillna(0).to_numpy(int)
+        else:
+            lengths = np.array([len(cell) if isinstance(cell, str) else 0 for cell in cells])
+        if len(lengths):
+            row = int(lengths.argmax())
+            limits.require("characters in a text", int(lengths[row]), f"text {self.id_of(row)}")
 
     def __len__(self) -> int:
         return self.values.shape[0] if self.kind == "vectors" else len(self.values)
+
+    def take(self, rows: range | np.ndarray) -> "Samples":
+        """Those rows, with their labels but without their ids."""
+        if self.kind == "images":
+            values = SomeImages(self.values, rows)
+        elif self.kind == "texts":
+            values = [self.values[row] for row in rows]
+        else:
+            values = self.values.iloc[rows] if self.kind == "table" else self.values[rows]
+        labels = None if self.labels is None else self.labels[rows]
+        return replace(self, values=values, ids=None, labels=labels)
 
     def id_of(self, row: int) -> str:
         return str(row) if self.ids is None else self.ids[row]

@@ -4,13 +4,18 @@ import csv
 import gzip
 import io
 import json
+import re
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
 import clevercsv
 import pandas as pd
+from pyarrow import parquet
 
+from kingdra_tf import limits
 from kingdra_tf.data.cells import as_numbers, as_string
 from kingdra_tf.errors import InputError
 
@@ -19,6 +24,7 @@ SPREADSHEETS = {".xlsx", ".xlsm", ".xls", ".ods"}
 JSON_LINES = {".jsonl", ".ndjson"}
 SUFFIXES = DELIMITED | SPREADSHEETS | JSON_LINES | {".parquet"}
 SNIFFED_CHARACTERS = 20_000
+LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")  # StringIO would take four bytes a character.
 
 csv.field_size_limit(2**30)
 
@@ -29,17 +35,38 @@ def suffix_of(path: Path) -> str:
 
 
 def read_text(path: Path) -> str:
-    data = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        limits.require("bytes in a file of text", file.seek(0, io.SEEK_END), str(path))
+        file.seek(0)
+        data = file.read()
     match = charset_normalizer.from_bytes(data, preemptive_behaviour=False).best()
     if match is None:
         raise InputError(f"{path} is not text in any known encoding.")
     return str(match).replace("\0", "")
 
 
+def read_lines(path: Path) -> Iterator[str]:
+    text = read_text(path)
+    _require_few_rows(text, filter(str.strip, _lines(text)), path)
+    return (line.rstrip("\r\n") for line in _lines(text))
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in LINE.finditer(text))
+
+
+def _require_few_rows(text: str, rows: Iterator[object], path: Path) -> None:
+    """Counts the rows without keeping them, if there are line ends enough for too many."""
+    if max(text.count("\n"), text.count("\r")) > limits.LIMITS["rows"]:
+        limits.require("rows", sum(1 for _ in rows), str(path))
+
+
 def read_table(path: Path, notes: list[str]) -> pd.DataFrame:
     """Reads by suffix, and adds to `notes` anything that was left out."""
     suffix = suffix_of(path)
     if suffix == ".parquet":
+        metadata = parquet.read_metadata(path)
+        limits.require("rows", metadata.num_rows, str(path))
         table = pd.read_parquet(path)
         return table.reset_index(drop=not any(table.index.names))
     if suffix in JSON_LINES:
@@ -56,7 +83,7 @@ def read_table(path: Path, notes: list[str]) -> pd.DataFrame:
 
 def _records(path: Path) -> list[dict]:
     records = []
-    for number, line in enumerate(io.StringIO(read_text(path), newline=None), start=1):
+    for number, line in enumerate(read_lines(path), start=1):
         try:
             records += [dict(json.loads(line).items())] if line.strip() else []
         except (json.JSONDecodeError, AttributeError):
@@ -70,12 +97,10 @@ def _delimited(path: Path) -> list[list[str]]:
     delimiter = (dialect and dialect.delimiter) or ","
     # In tab-separated files a quote is usually just a character.
     unquoted = dialect and delimiter == "\t" and not dialect.quotechar
-    reader = csv.reader(
-        io.StringIO(text, newline=""),
-        delimiter=delimiter,
-        quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
-        strict=True,
-    )
+    quoting = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
+    filled = filter(None, csv.reader(_lines(text), delimiter=delimiter, quoting=quoting))
+    _require_few_rows(text, islice(filled, 1, None), path)
+    reader = csv.reader(_lines(text), delimiter=delimiter, quoting=quoting, strict=True)
     try:
         return list(reader)
     except csv.Error as error:
@@ -96,6 +121,7 @@ def _under_header(grid: list[list[str]], path: Path, notes: list[str]) -> pd.Dat
     if first:
         notes.append(f"Skipped {first} line(s) above the header.")
     top = numbered[first][1]
+    limits.require("columns in a table", len(top), str(path))
     header = [cell.strip() for cell in top]
     named = [cell for cell in header if cell]
     numbers = as_numbers(pd.Series(named))

@@ -62,16 +62,14 @@ def through_cache(
                     vectors[row] = np.frombuffer(found[1], np.float32)
                 else:
                     missing.append(row)
-            with progress.bar("Encoding", len(missing), "samples") as bar:
-                for rows in chunks(missing, CHUNK):
-                    vectors[rows] = compute(rows)
-                    good = [row for row in rows if np.isfinite(vectors[row]).all()]
-                    entries = [
-                        (keys[r], zlib.crc32(vectors[r]), vectors[r].tobytes()) for r in good
-                    ]
-                    with store:
-                        store.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", entries)
-                    bar.update(len(rows))
+            progress.advance(len(keys) - len(missing))
+            for rows in chunks(missing, CHUNK):
+                vectors[rows] = compute(rows)
+                good = [row for row in rows if np.isfinite(vectors[row]).all()]
+                entries = [(keys[r], zlib.crc32(vectors[r]), vectors[r].tobytes()) for r in good]
+                with store:
+                    store.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", entries)
+                progress.advance(len(rows))
     except sqlite3.DatabaseError as error:
         raise InputError(
             f"The encoding cache {path} cannot be used ({error}). Free some disk space, or delete "

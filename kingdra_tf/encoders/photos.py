@@ -1,6 +1,7 @@
 """Photos through a pretrained network."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 
 import keras
 import numpy as np
@@ -24,8 +25,8 @@ class PhotoEncoder(ImageEncoder):
 
     shape = SHAPE
 
-    def __init__(self, source: str, backbone: keras.Model, cache_id: str) -> None:
-        super().__init__(source=source, backbone=backbone, cache_id=cache_id)
+    def __init__(self, source: str, backbone: keras.Model) -> None:
+        super().__init__(source=source, backbone=backbone)
         self.n_features = backbone.output.shape[-1]
         self._has_tokens = len(backbone.output.shape) == 3
         # One group size means one compilation, and the same result for an image in any batch.
@@ -38,7 +39,11 @@ class PhotoEncoder(ImageEncoder):
     def from_preset(cls, name: str) -> "PhotoEncoder":
         dtype = "mixed_bfloat16" if hardware.has_bfloat16() else "float32"
         backbone = pretrained.load(name, "Backbone", image_shape=SHAPE, dtype=dtype)
-        return cls(name, backbone, cache.fingerprint(backbone, f"photos 1 {dtype}"))
+        return cls(name, backbone)
+
+    @cached_property
+    def cache_id(self) -> str:
+        return cache.fingerprint(self.backbone, f"photos 1 {self.backbone.dtype_policy.name}")
 
     def _forward(self, images: tf.Tensor) -> tf.Tensor:
         mean, deviation = MINUS_ONE_TO_ONE if "ViT" in type(self.backbone).__name__ else IMAGENET

@@ -11,7 +11,7 @@ from sklearn.utils.extmath import randomized_svd
 from kingdra_tf.arrays import spread_rows
 from kingdra_tf.encoders.base import Stored, serializable
 
-FITTED_CELLS = 2**25
+FITTED_CELLS, FITTED_ROWS = 2**25, 20_000
 
 
 @serializable
@@ -52,7 +52,7 @@ def principal(rows: Any, width: int, whitening: float = 0.0) -> Projection:
     """
     n_samples, n_features = rows.shape
     if not sparse.issparse(rows):
-        rows = rows[spread_rows(n_samples, max(FITTED_CELLS // n_features, 2_000))]
+        rows = rows[spread_rows(n_samples, np.clip(FITTED_CELLS // n_features, 2_000, FITTED_ROWS))]
     mean = np.asarray(rows.mean(axis=0, dtype=np.float64)).ravel()
     if n_features <= width:
         return Projection.of(mean, np.ones(n_features))

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import keras
@@ -21,8 +22,8 @@ FOREIGN_TOKENS_PER_WORD = 1.9
 
 @serializable
 class Sentences(Stored):
-    def __init__(self, source: str, tokenizer: Any, backbone: keras.Model, cache_id: str) -> None:
-        super().__init__(source=source, tokenizer=tokenizer, backbone=backbone, cache_id=cache_id)
+    def __init__(self, source: str, tokenizer: Any, backbone: keras.Model) -> None:
+        super().__init__(source=source, tokenizer=tokenizer, backbone=backbone)
         self.n_features = backbone.hidden_dim
         spec = tf.TensorSpec((None,), tf.string)
         self._run = tf.function(self.call, input_signature=[spec], autograph=False)
@@ -33,7 +34,11 @@ class Sentences(Stored):
         if getattr(tokenizer, "lowercase", False):
             tokenizer.strip_accents = True  # An uncased vocabulary has no accented words.
         backbone = pretrained.load(name, "Backbone")
-        return cls(name, tokenizer, backbone, cache.fingerprint(backbone, "sentences 1"))
+        return cls(name, tokenizer, backbone)
+
+    @cached_property
+    def cache_id(self) -> str:
+        return cache.fingerprint(self.backbone, "sentences 1")
 
     def call(self, texts: tf.Tensor) -> tf.Tensor:
         heads = tf.strings.substr(texts, 0, MOST_CHARACTERS, unit="UTF8_CHAR")

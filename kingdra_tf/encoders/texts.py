@@ -105,4 +105,5 @@ def _clean(texts: tf.Tensor, boilerplate: str) -> tf.Tensor:
 
 
 def _cleaned(texts: Sequence[str], boilerplate: str) -> list[str]:
-    return [text.decode() for text in _clean(tf.constant(texts), boilerplate).numpy()]
+    heads = tf.constant([text[:MOST_CHARACTERS] for text in texts])
+    return [text.decode() for text in _clean(heads, boilerplate).numpy()]

@@ -6,6 +6,7 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
+from kingdra_tf import limits
 from kingdra_tf.arrays import row_chunks, spread_rows
 from kingdra_tf.encoders.base import Encoder, serializable
 from kingdra_tf.encoders.projection import Projection, as_tensor, principal
@@ -71,7 +72,10 @@ class VectorEncoder(Encoder):
             )
         if not self.projection and not sparse.issparse(values):
             return values
-        return np.concatenate([self.call(as_tensor(chunk)) for _, chunk in row_chunks(values)])
+        vectors = limits.allocate_encoded(values.shape[0], self.n_features)
+        for start, chunk in row_chunks(values):
+            vectors[start : start + chunk.shape[0]] = self.call(as_tensor(chunk))
+        return vectors
 
     def describe(self) -> str:
         if self.depth:

@@ -1,15 +1,20 @@
-"""The saved model: a folder of JSON and arrays, with no pickle and no code."""
+"""The saved model: a folder of JSON and arrays, with no pickle and no code.
+
+The format is frozen: `tests/models/` holds folders that every release must open. A change needs a
+new version here, a migration in `load`, and new folders beside the old ones.
+"""
 
 import dataclasses
+import hashlib
 import json
 from pathlib import Path
 
-import keras
 import numpy as np
 
 from kingdra_tf.assigner import Assigner
 from kingdra_tf.errors import InputError
 from kingdra_tf.files import require_replaceable, whole
+from kingdra_tf.outputs import networks_file
 from kingdra_tf.results import Summary
 from kingdra_tf.trust import Trust
 
@@ -21,11 +26,12 @@ def save(
     folder: Path, assigner: Assigner, summary: Summary, labels: np.ndarray, confidence: np.ndarray
 ) -> None:
     require_replaceable(folder, {DESCRIPTION, NETWORKS, TRAINING_ROWS})
-    description = {"format_version": FORMAT_VERSION, **dataclasses.asdict(summary)}
     with whole(folder) as draft:
         draft.mkdir()
-        save_networks(draft, assigner)
+        networks_file.save(draft / NETWORKS, assigner)
         np.savez(draft / TRAINING_ROWS, labels=labels, confidence=confidence)
+        description = {"format_version": FORMAT_VERSION, "sha256": _digests(draft)}
+        description |= dataclasses.asdict(summary)
         (draft / DESCRIPTION).write_text(json.dumps(description, indent=1, default=np.generic.item))
 
 
@@ -41,18 +47,25 @@ def load(folder: Path) -> tuple[Assigner, Summary, np.ndarray, np.ndarray]:
                 f"{folder} has format version {version}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade kingdra_tf."
             )
+        recorded = description.pop("sha256")
+        if changed := [name for name, found in _digests(folder).items() if found != recorded[name]]:
+            raise ValueError(f"{changed[0]} is not the file that was saved.")
         summary = Summary(**description | {"trust": Trust(**description["trust"])})
+        assigner = networks_file.load(folder / NETWORKS)
+        if len(summary.names) != assigner.n_clusters:
+            raise ValueError(
+                f"it has {len(summary.names)} names for {assigner.n_clusters} clusters."
+            )
         with np.load(folder / TRAINING_ROWS) as rows:
-            return load_networks(folder), summary, rows["labels"], rows["confidence"]
+            return assigner, summary, rows["labels"], rows["confidence"]
     except InputError:
         raise
     except Exception as error:  # JSON, zip, HDF5 and Keras each report damage in their own way.
         raise InputError(f"The model in {folder} is damaged: {str(error)[:300]}") from None
 
 
-def save_networks(folder: Path, assigner: Assigner) -> None:
-    keras.saving.save_model(assigner, folder / NETWORKS)
-
-
-def load_networks(folder: Path) -> Assigner:
-    return keras.saving.load_model(folder / NETWORKS, compile=False, safe_mode=True)
+def _digests(folder: Path) -> dict[str, str]:
+    return {
+        name: hashlib.sha256((folder / name).read_bytes()).hexdigest()
+        for name in (NETWORKS, TRAINING_ROWS)
+    }

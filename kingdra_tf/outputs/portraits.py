@@ -84,7 +84,7 @@ def traits(assignment: Assignment, encoder: Encoder, n_clusters: int) -> list[li
     rows = spread_rows(len(assignment.clusters), DESCRIBED_ROWS)
     values, clusters = assignment.samples.values, assignment.clusters[rows]
     if isinstance(encoder, TextEncoder):
-        return keywords(encoder.cleaned([values[row] for row in rows]), clusters, n_clusters, 8)
+        return keywords(values, assignment.clusters, n_clusters, 8, encoder.cleaned)
     found: list[list[tuple[float, str]]] = [[] for _ in range(n_clusters)]
     columns: dict[str, Any] = {}
     if isinstance(encoder, TableEncoder):

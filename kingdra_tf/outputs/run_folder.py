@@ -14,7 +14,7 @@ from kingdra_tf.data.inputs import RUN_MARKER
 from kingdra_tf.errors import InputError
 from kingdra_tf.files import PARTIAL_PREFIX, remove_partial, whole
 
-LOCK, CHECKPOINT = ".lock", ".checkpoint.npz"
+LOCK, CHECKPOINT = ".lock", ".checkpoint"
 METRICS = "metrics.json"  # Written last: its presence means that the run finished.
 
 
@@ -46,17 +46,19 @@ def claim(folder: Path, run_id: str) -> Iterator[None]:
     with lock:
         refuse_if_foreign()
         remove_partial(folder)
+        remove_partial(folder / CHECKPOINT)
         with whole(marker) as draft:
             draft.write_text(content)
         try:
             yield
         except InputError:
             # Nothing was made, so the corrected command may use the same folder.
-            if not _holds_files(folder):
+            if not _holds_files(folder, CHECKPOINT):
+                shutil.rmtree(folder / CHECKPOINT, ignore_errors=True)
                 shutil.rmtree(folder) if is_new else marker.unlink()
             raise
 
 
-def _holds_files(folder: Path) -> bool:
-    own = (LOCK, RUN_MARKER, PARTIAL_PREFIX, ".DS_Store")
+def _holds_files(folder: Path, *ignored: str) -> bool:
+    own = (LOCK, RUN_MARKER, PARTIAL_PREFIX, ".DS_Store", *ignored)
     return any(not path.name.startswith(own) for path in folder.iterdir())

@@ -10,6 +10,7 @@ from kingdra_tf.pseudo_labels.cluster_count import ClusterCount, choose_cluster_
 from kingdra_tf.pseudo_labels.start import find_start
 from kingdra_tf.pseudo_labels.steering import steer
 from kingdra_tf.recipes import Recipe
+from kingdra_tf.stash import Arrays
 from kingdra_tf.training.batches import TrainingSet
 
 GRAPH_NEIGHBOURS, LOSS_NEIGHBOURS = 20, 10
@@ -27,6 +28,30 @@ class Preparation:
     row_of: np.ndarray
     count: ClusterCount
 
+    def to_arrays(self) -> Arrays:
+        """All but the views, which are large and quick to make again."""
+        found = {name: value for name, value in vars(self.data).items() if value is not None}
+        del found["views"]
+        return found | {
+            "row_of": self.row_of,
+            "counts": [self.count.chosen, *self.count.alternatives],
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, views: np.ndarray) -> "Preparation":
+        """`views` are those that `prepare` was given."""
+        found = dict(arrays, noise_unit=float(arrays["noise_unit"]))
+        row_of, (chosen, *others) = found.pop("row_of"), map(int, found.pop("counts"))
+        firsts = np.unique(row_of, return_index=True)[1]
+        data = TrainingSet(views if len(firsts) == len(row_of) else views[:, firsts], **found)
+        return cls(data, row_of, ClusterCount(chosen, tuple(others)))
+
+
+def require_rows(count: int, n_clusters: int | None, kind: str) -> None:
+    if count < (least := max(n_clusters or 2, 2)):
+        task = f"Making {n_clusters} clusters" if n_clusters else "Clustering"
+        raise InputError(f"{task} needs at least {least} {kind}; the data has {count} sample(s).")
+
 
 def prepare(
     views: np.ndarray, n_clusters: int | None, known: np.ndarray | None, recipe: Recipe, seed: int
@@ -38,11 +63,7 @@ def prepare(
         known: [samples], classes from 0 for the rows that the user labelled, else -1.
     """
     firsts, row_of = _distinct(views[0])
-    if len(firsts) < max(n_clusters or 2, 2):
-        raise InputError(
-            f"Making {n_clusters or 2} clusters needs at least {max(n_clusters or 2, 2)} distinct "
-            f"rows; the data has {len(firsts)}."
-        )
+    require_rows(len(firsts), n_clusters, "distinct rows")
     if recipe.start == "random" and not recipe.neighbour_weight and n_clusters:
         whole = TrainingSet(views, known=known)
         return Preparation(whole, np.arange(len(row_of)), ClusterCount(n_clusters, ()))

@@ -48,7 +48,8 @@ def run_rounds(
 
         # Let the members vote, with the whole data set's statistics.
         trainer.model.store_statistics(data.rows)
-        votes, least_confidence = trainer.model.vote(data.rows)
+        votes, least_confidence = trainer.team.agree(trainer.model.vote(data.rows))
+        trainer.require_converging(np.isfinite(least_confidence).all(), number)
 
         # Take the groups that they agree on from the graph of their votes.
         confident = least_confidence > recipe.min_confidence

@@ -1,6 +1,5 @@
 """The compiled, distributed training step, and the loop that runs it for a round."""
 
-import functools
 from collections.abc import Callable, Sequence
 
 import keras
@@ -8,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from kingdra_tf import hardware
+from kingdra_tf.arrays import spread_rows
 from kingdra_tf.errors import InputError
 from kingdra_tf.ladder.model import Ladder
 from kingdra_tf.ladder.replicas import batch_mean
@@ -15,19 +15,11 @@ from kingdra_tf.recipes import Recipe
 from kingdra_tf.training.batches import NOISE_POOL, TrainingSet, plan_round, serve
 from kingdra_tf.training.objective import Forward, Term, terms_of
 from kingdra_tf.training.optimizer import FusedAdam
+from kingdra_tf.workers import Team
 
 STEPS_PER_CALL = 25
+RUNAWAY = 1e4  # Times the reconstruction loss of estimating zero, at the end of a round.
 UNLABELLED_PASSES = ("clean", "noisy")
-
-
-def default_strategy() -> tf.distribute.Strategy:
-    """The strategy in scope, else one that mirrors over the GPUs present (or the CPU)."""
-    return tf.distribute.get_strategy() if tf.distribute.has_strategy() else _mirrored()
-
-
-@functools.cache  # A second strategy over the same devices would reuse the first's collective keys.
-def _mirrored() -> tf.distribute.Strategy:
-    return tf.distribute.MirroredStrategy(None if hardware.has_gpu() else ["CPU:0"])
 
 
 class Trainer:
@@ -50,6 +42,7 @@ class Trainer:
         members: Sequence[int] | None = None,
     ) -> None:
         self.data, self.recipe, self.seed, self.strategy = data, recipe, seed, strategy
+        self.team = Team(strategy)
         self.members = range(recipe.members) if members is None else members
         self.terms = terms_of(recipe, data.prior)
         n_samples, n_features = data.rows.shape
@@ -69,6 +62,8 @@ class Trainer:
             self._trained = [weight for layer in layers for weight in layer.trainable_variables]
             self.optimizer.build(self._trained)
         self.marginals = np.full((len(self.members), 2, 1, n_clusters), 1 / n_clusters, "float32")
+        sample = data.rows[spread_rows(n_samples, 2_000)].astype(np.float64)
+        self._blank_loss = (1 + sum(recipe.layer_weights)) * (1 + np.mean(sample**2))
         self._run = tf.function(self._steps, autograph=False)
         # XLA cannot compile the exchange of batch statistics between replicas.
         self._compiled = recipe.xla and replicas == 1
@@ -114,13 +109,18 @@ class Trainer:
             sums, marginals = self._run(batches, *state, plan.passes)
             self.marginals = marginals.numpy()
             totals += sums.numpy()
-            if not np.isfinite(totals).all():
-                raise InputError(
-                    f"The loss stopped being finite in round {round_number}. "
-                    f"Lower learning_rate (now {self.recipe.learning_rate}) or rescale the data."
-                )
+            self.require_converging(np.isfinite(totals).all(), round_number)
             advance(count)
+        if self.recipe.reconstruction_weight:  # It is the first term, and the only unbounded one.
+            self.require_converging(sums[0] / count < RUNAWAY * self._blank_loss, round_number)
         return {t.name: float(total) / n_steps for t, total in zip(terms, totals, strict=True)}
+
+    def require_converging(self, holds: bool | np.bool_, round_number: int) -> None:
+        if not holds:
+            raise InputError(
+                f"Training diverged in round {round_number}: the loss ran away or stopped being "
+                f"finite. Lower learning_rate ({self.recipe.learning_rate}) or rescale the data."
+            )
 
     def _terms_for(self, passes: tuple[str, ...]) -> list[Term]:
         return [term for term in self.terms if term.needs in passes]

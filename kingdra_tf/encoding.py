@@ -1,0 +1,31 @@
+"""Encoding all the samples, a block at a time: shared among workers, and kept as it goes."""
+
+from functools import partial
+
+import numpy as np
+
+from kingdra_tf import limits, progress
+from kingdra_tf.arrays import chunks
+from kingdra_tf.data.samples import Samples
+from kingdra_tf.encoders.base import Encoder
+from kingdra_tf.stash import Arrays, Stash
+
+BLOCK = 16_384
+
+
+def encode(encoder: Encoder, samples: Samples, stash: Stash) -> np.ndarray:
+    """[samples, features], with NaN for a sample that cannot be read."""
+    if samples.kind == "vectors":  # At most one product, which costs less than sending it would.
+        return encoder.encode(samples.values)
+
+    def encode_block(rows: range) -> Arrays:
+        vectors = stash.team.split(rows, lambda own: encoder.encode(samples.take(own).values))
+        return {"vectors": vectors}
+
+    vectors = limits.allocate_encoded(len(samples), encoder.n_features)
+    with progress.bar("Encoding", len(samples), "samples") as bar:
+        for rows in chunks(range(len(samples)), BLOCK):
+            block = stash.keep(f"encoded-{rows.start}", partial(encode_block, rows))
+            vectors[rows.start : rows.stop] = block["vectors"]
+            bar.update(rows.stop - bar.n)
+    return vectors
