@@ -26,9 +26,9 @@ def long_tail(samples: Samples, ratio: float) -> Samples:
     return samples.take(np.concatenate(kept))
 
 
-def _arrays(path: Path, shape: Callable[[np.ndarray], object] = lambda x: x) -> Samples:
-    with np.load(path) as arrays:
-        return dataclasses.replace(as_samples(shape(arrays["x"])), labels=arrays["y"])
+def arrays(path: Path, shape: Callable[[np.ndarray], object] = lambda x: x) -> Samples:
+    with np.load(path) as stored:
+        return dataclasses.replace(as_samples(shape(stored["x"])), labels=stored["y"])
 
 
 def _texts(path: Path) -> Samples:
@@ -43,12 +43,12 @@ LOADERS: dict[str, Callable[[Path], Samples]] = {
     "20news": lambda _: load_dataset("20news"),
     "stackoverflow": lambda folder: _texts(folder / "stackoverflow.jsonl.gz"),
     "banking77": lambda folder: _texts(folder / "banking77.jsonl.gz"),
-    "usps": lambda folder: _arrays(folder / "usps.npz"),
-    "pendigits": lambda folder: _arrays(folder / "pendigits.npz", pd.DataFrame),
+    "usps": lambda folder: arrays(folder / "usps.npz"),
+    "pendigits": lambda folder: arrays(folder / "pendigits.npz", pd.DataFrame),
     "reuters_r8": lambda folder: _texts(folder / "reuters_r8.jsonl.gz"),
     "stl10_tail": lambda folder: long_tail(LOADERS["stl10"](folder), 20),
     "usps_tail": lambda folder: long_tail(LOADERS["usps"](folder), 10),
-    "single_cell": lambda folder: _arrays(folder / "mouse_bladder_scrna.npz"),
+    "single_cell": lambda folder: arrays(folder / "mouse_bladder_scrna.npz"),
 }
 
 

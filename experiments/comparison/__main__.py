@@ -47,7 +47,7 @@ def parse_flags(arguments: list[str] | None) -> argparse.Namespace:
         help="Such as members=5,first_epochs=8; for the methods that have them.",
     )
     parser.add_argument(
-        "--data", type=Path, default="data", help="The folder that holds Reuters R8."
+        "--data", type=Path, default="data", help="Holds the sets that no library serves."
     )
     parser.add_argument("--cells", type=Path, default="runs/comparison/cells.jsonl")
     parser.add_argument("--scratch", type=Path, default="runs/comparison", help="For checkpoints.")

@@ -20,7 +20,7 @@ class Task:
     """All that a method is given. It has no labels.
 
     Attributes:
-        rows: [samples, features], shuffled.
+        rows: [samples, features].
         recipe: The paper's settings for this data.
         scratch: A folder for this data and seed, in which methods may keep and share work.
     """
