@@ -136,8 +136,8 @@ def _train(trainer: Trainer, job: Job, record: Callable[[Round], RoundRecord]) -
         job.on_round(record(done))
     shape = len(trainer.data.rows), trainer.model.sizes[-1]
     steps_done = sum(job.recipe.steps_in(done.number, *shape) for done in rounds)
-    with progress.bar("Training", job.recipe.total_steps(*shape), "steps", steps_done) as bar:
-        for done in run_rounds(trainer, rounds[-1] if rounds else None, bar.update):
+    with progress.bar("Training", job.recipe.total_steps(*shape), "steps", steps_done):
+        for done in run_rounds(trainer, rounds[-1] if rounds else None):
             rounds.append(done)
             checkpoints.save(job.stash, trainer, rounds)
             job.on_round(record(done))

@@ -20,18 +20,18 @@ ROWS, LABELS = blobs([30, 30, 30], width=6, spread=2)
 DATA = TrainingSet(ROWS[None], neighbours=np.arange(90)[::-1, None])
 
 
-def trained(recipe, strategy=ONE, members=None):
-    trainer = Trainer(DATA, 3, recipe, 0, strategy, members)
+def trained(recipe, strategy=ONE):
+    trainer = Trainer(DATA, 3, recipe, 0, strategy)
     # With the usual epsilon, Adam turns the rounding error of a zero gradient into a full step.
     trainer.optimizer.epsilon = 1e-3
-    losses = trainer.train(1, 6, np.tile(LABELS, (len(trainer.members), 1)))
+    losses = trainer.train(1, 6, np.tile(LABELS, (recipe.members, 1)))
     trainer.model.store_statistics(ROWS)
     return trainer.model(ROWS).numpy(), losses
 
 
 def test_stacked_member_trains_like_the_same_member_alone():
-    stacked, alone = trained(SMALL)[0], trained(SMALL, members=[2])[0]
-    np.testing.assert_allclose(stacked[2], alone[0], atol=1e-4)
+    stacked, alone = trained(SMALL)[0], trained(replace(SMALL, members=1))[0]
+    np.testing.assert_allclose(stacked[0], alone[0], atol=1e-4)
     assert np.abs(stacked[0] - stacked[2]).max() > 0.1
 
 
@@ -99,7 +99,7 @@ def test_users_own_loss_is_trained_and_a_diverging_one_is_refused():
         trained(replace(SMALL, loss=first_cluster))[0][..., 0].mean()
         > trained(SMALL)[0][..., 0].mean()
     )
-    with pytest.raises(InputError, match="stopped being finite"):
+    with pytest.raises(InputError, match="diverged"):
         trained(replace(SMALL, loss=lambda p: first_cluster(p) / 0))
 
 

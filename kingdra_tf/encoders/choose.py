@@ -31,10 +31,8 @@ def fit_encoder(samples: Samples, name: str, notes: list[str]) -> tuple[Encoder,
     if samples.kind == "vectors":
         if name not in ("auto", "none"):
             raise InputError(f"Rows of numbers take encoder auto or none; got {name!r}.")
-        fitted = name == "auto"
-        return VectorEncoder.fit(samples.values) if fitted else VectorEncoder(
-            samples.values.shape[1]
-        ), None
+        rows = samples.values
+        return (VectorEncoder.fit(rows) if name == "auto" else VectorEncoder(rows.shape[1])), None
     if samples.kind == "images":
         return _for_images(samples.values, name), None
     if samples.kind == "texts":

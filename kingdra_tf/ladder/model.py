@@ -38,16 +38,13 @@ class Ladder(keras.Model):
         self.combinators = [Combinator(n_members, size) for size in self.sizes]
         self.built = True
 
-    def initialise(
-        self, seed: int, members: Sequence[int] | None = None, shift_spread: float = 0.0
-    ) -> "Ladder":
+    def initialise(self, seed: int, shift_spread: float = 0.0) -> "Ladder":
         """Draws the weights. A member's depend on `seed` and its own number alone.
 
         With no `shift_spread`, every first-layer unit bends at the data's mean, and boundaries
         that miss the mean are slow to learn in few dimensions.
         """
-        numbers = range(self.n_members) if members is None else members
-        generators = [np.random.default_rng([seed, number]) for number in numbers]
+        generators = [np.random.default_rng([seed, number]) for number in range(self.n_members)]
         for layer in [*self.encoder, *self.decoder]:
             layer.initialise(generators)
         shifts = [rng.normal(0, shift_spread, (1, self.sizes[1])) for rng in generators]

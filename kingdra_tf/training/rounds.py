@@ -1,7 +1,7 @@
 """The Kingdra loop: train, vote, pseudo-label, and train again."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,15 +36,13 @@ class Round:
     fallback: np.ndarray
 
 
-def run_rounds(
-    trainer: Trainer, last: Round | None = None, advance: Callable[[int], object] = lambda _: None
-) -> Iterator[Round]:
+def run_rounds(trainer: Trainer, last: Round | None = None) -> Iterator[Round]:
     """Yields each round after `last`, up to the recipe's final one."""
     recipe, data, n_clusters = trainer.recipe, trainer.data, trainer.model.sizes[-1]
     for number in range(last.number + 1 if last else 0, recipe.rounds + 1):
         # Train every member on all the rows, and on the pseudo-labelled ones once there are any.
         began, n_steps = time.perf_counter(), recipe.steps_in(number, len(data.rows), n_clusters)
-        losses = trainer.train(number, n_steps, _targets(trainer, last), advance)
+        losses = trainer.train(number, n_steps, _targets(trainer, last))
 
         # Let the members vote, with the whole data set's statistics.
         trainer.model.store_statistics(data.rows)
@@ -76,7 +74,7 @@ def _targets(trainer: Trainer, last: Round | None) -> np.ndarray | None:
     if last is None:
         targets = data.start
         if targets is None and data.known is not None:
-            targets = np.tile(data.known, (len(trainer.members), 1))
+            targets = np.tile(data.known, (trainer.recipe.members, 1))
         return targets
     fill_missing = trainer.recipe.start == "graph"
     targets = targets_for_members(last.pseudo_labels, last.votes, n_clusters, fill_missing)

@@ -1,12 +1,12 @@
 """The compiled, distributed training step, and the loop that runs it for a round."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from kingdra_tf import hardware
+from kingdra_tf import hardware, progress
 from kingdra_tf.arrays import spread_rows
 from kingdra_tf.errors import InputError
 from kingdra_tf.ladder.model import Ladder
@@ -27,9 +27,6 @@ class Trainer:
 
     All randomness is keyed by seed, round, step, member and replica. So a member trains the same
     in any ensemble, and a resumed run repeats an unbroken one.
-
-    Args:
-        members: The members' numbers; by default 0 to `recipe.members - 1`.
     """
 
     def __init__(
@@ -39,11 +36,9 @@ class Trainer:
         recipe: Recipe,
         seed: int,
         strategy: tf.distribute.Strategy,
-        members: Sequence[int] | None = None,
     ) -> None:
         self.data, self.recipe, self.seed, self.strategy = data, recipe, seed, strategy
         self.team = Team(strategy)
-        self.members = range(recipe.members) if members is None else members
         self.terms = terms_of(recipe, data.prior)
         n_samples, n_features = data.rows.shape
         replicas = strategy.num_replicas_in_sync
@@ -55,13 +50,13 @@ class Trainer:
             self._features = tf.constant(data.views.reshape(-1, n_features))
         with strategy.scope():
             sizes = recipe.layer_sizes(n_features, n_clusters)
-            self.model = Ladder(sizes, len(self.members), recipe.normalise_logits)
-            self.model.initialise(seed, self.members, recipe.shift_spread)
+            self.model = Ladder(sizes, recipe.members, recipe.normalise_logits)
+            self.model.initialise(seed, recipe.shift_spread)
             self.optimizer = FusedAdam(recipe.learning_rate)
             layers = [self.model] if recipe.reconstruction_weight else self.model.encoder
             self._trained = [weight for layer in layers for weight in layer.trainable_variables]
             self.optimizer.build(self._trained)
-        self.marginals = np.full((len(self.members), 2, 1, n_clusters), 1 / n_clusters, "float32")
+        self.marginals = np.full((recipe.members, 2, 1, n_clusters), 1 / n_clusters, "float32")
         sample = data.rows[spread_rows(n_samples, 2_000)].astype(np.float64)
         self._blank_loss = (1 + sum(recipe.layer_weights)) * (1 + np.mean(sample**2))
         self._run = tf.function(self._steps, autograph=False)
@@ -84,15 +79,16 @@ class Trainer:
         round_number: int,
         n_steps: int,
         targets: np.ndarray | None = None,
-        advance: Callable[[int], object] = lambda steps: None,
     ) -> dict[str, float]:
         """Trains every member for a round, and returns each term's mean value.
 
         Args:
             targets: [members, samples], pseudo-labels with -1 for none.
-            advance: Told the number of steps each time some are done.
         """
-        rngs = [np.random.default_rng([self.seed, m, round_number, 1]) for m in self.members]
+        rngs = [
+            np.random.default_rng([self.seed, m, round_number, 1])
+            for m in range(self.recipe.members)
+        ]
         plan = plan_round(self.data, targets, n_steps, self.batch_size, rngs, self.recipe.shuffle)
         terms = self._terms_for(plan.passes)
         # A round without targets repeats the first pass, since a later weight may be zero.
@@ -110,7 +106,7 @@ class Trainer:
             self.marginals = marginals.numpy()
             totals += sums.numpy()
             self.require_converging(np.isfinite(totals).all(), round_number)
-            advance(count)
+            progress.advance(count)
         if self.recipe.reconstruction_weight:  # It is the first term, and the only unbounded one.
             self.require_converging(sums[0] / count < RUNAWAY * self._blank_loss, round_number)
         return {t.name: float(total) / n_steps for t, total in zip(terms, totals, strict=True)}
@@ -195,6 +191,6 @@ class Trainer:
             values = tf.stack([tf.reduce_mean(term.value(forward)) for term in terms])
             # Members are summed, so each gets the gradient it would get alone. The optimiser sums
             # the replicas' gradients, so each replica's loss is divided by their count.
-            scale = len(self.members) / self.strategy.num_replicas_in_sync
+            scale = recipe.members / self.strategy.num_replicas_in_sync
             loss = scale * tf.reduce_sum(weights * values)
         return tape.gradient(loss, self._trained), values, marginals
