@@ -30,7 +30,7 @@ def best_of(count: int, work: Callable[[], object]) -> float:
 
 
 def startup(_: Path) -> None:
-    reference = measure("-c", "import tensorflow").seconds
+    reference = min(measure("-c", "import tensorflow").seconds for _ in range(2))
     flags = {"--help": 0, "--clustres=3": 2, "--input=missing.csv": 2}
     for flag, status in flags.items():
         seconds = measure(*COMMAND, flag, status=status).seconds

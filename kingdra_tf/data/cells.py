@@ -12,6 +12,7 @@ from kingdra_tf.errors import InputError
 
 MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "–", "—"]
 NUMERIC_SHARE = 0.9
+PYTHON_NUMBERS = ("floating", "integer", "mixed-integer-float")
 POINT_STYLE = r"[+-]?(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|\d*)(?:\.\d*)?(?:e[+-]?\d+)?"
 COMMA_STYLE = r"[+-]?(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?(?:e[+-]?\d+)?"
 
@@ -48,10 +49,10 @@ def as_numbers(column: pd.Series) -> np.ndarray | None:
 
     Currency and percent signs, grouped thousands and decimal commas are understood.
     """
-    if column.dtype.kind in "biuf" and not isinstance(column.dtype, pd.CategoricalDtype):
-        return column.to_numpy(np.float64, na_value=np.nan)
     if column.dtype.kind in "mM" or isinstance(column.dtype, pd.CategoricalDtype):
         return None
+    if column.dtype.kind in "biuf" or pd.api.types.infer_dtype(column) in PYTHON_NUMBERS:
+        return column.to_numpy(np.float64, na_value=np.nan)
     if column.dtype == "str" and (plain := _plain_numbers(pa.array(column))) is not None:
         return plain
     cells = pd.Series(as_strings(column), dtype="str").str.normalize("NFKC").str.strip().str.lower()
