@@ -57,14 +57,9 @@ def parse_flags(arguments: list[str] | None) -> argparse.Namespace:
             parser.error(f"{unknown[0]!r} is not one of {', '.join(known)}.")
     if not 0 < flags.budget <= 1:
         parser.error(f"--budget must be above 0 and at most 1; got {flags.budget}.")
-    recipe = COLUMNS[flags.sets[0]].recipe
-    offered = {
-        name for method in flags.methods for name in all_methods()[method].settings(recipe, 1)
-    }
-    if unknown := sorted(set(flags.set) - offered):
-        parser.error(
-            f"None of these methods has a setting {unknown[0]!r}; they have {sorted(offered)}."
-        )
+    for name in flags.set:
+        if not any(all_methods()[method].takes(name) for method in flags.methods):
+            parser.error(f"None of these methods has a setting called {name!r}.")
     return flags
 
 
@@ -79,7 +74,7 @@ def _run_column(name: str, flags: argparse.Namespace) -> None:
     for seed in flags.seeds:
         for method in map(all_methods().__getitem__, flags.methods):
             settings = method.settings(column.recipe, flags.budget)
-            settings |= {key: value for key, value in flags.set.items() if key in settings}
+            settings |= {key: value for key, value in flags.set.items() if method.takes(key)}
             cell = {"data": name, "method": method.name, "seed": seed, "settings": settings}
             if cells.is_stored(flags.cells, cell):
                 continue

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kingdra_tf import Recipe
+from kingdra_tf.recipes import RECIPES, Recipe
 from kingdra_tf.results import RoundRecord
 
 Settings = dict[str, Any]
@@ -53,12 +53,17 @@ class Method:
         name: For `--methods`.
         settings: From the data's recipe and the budget to plain values, which are stored.
         run: Called with a task, and the settings as keywords.
+        optional: Further keywords that `--set` may give it.
     """
 
     name: str
     title: str
     settings: Callable[[Recipe, float], Settings]
     run: Callable[..., Outcome]
+    optional: tuple[str, ...] = ()
+
+    def takes(self, name: str) -> bool:
+        return name in self.optional or name in self.settings(RECIPES["paper-mnist"], 1)
 
 
 def scaled(full: int, budget: float) -> int:

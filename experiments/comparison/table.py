@@ -38,6 +38,10 @@ def _schedule(group: list[Cell]) -> str:
     if "members" in settings:
         rounds = f" + {settings['rounds']}×{settings['epochs']}" if "rounds" in settings else ""
         work = f"{settings['members']} members, {settings['first_epochs']}{rounds} epochs"
+        usual = ("loss", "members", "first_epochs", "epochs", "rounds")
+        work += "".join(
+            f", {name} {value}" for name, value in settings.items() if name not in usual
+        )
     else:
         units = {
             "epochs": "epochs",

@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -52,20 +52,25 @@ def default(task: Task) -> Outcome:
     return Outcome(Kingdra(task.n_clusters, random_state=task.seed).fit_predict(task.rows))
 
 
-def _settings(loss: str, with_rounds: bool) -> Callable[[Recipe, float], Settings]:
+def _row(
+    name: str, title: str, loss: str, run: Callable[..., Outcome], with_rounds: bool
+) -> Method:
     def settings(recipe: Recipe, budget: float) -> Settings:
         full = schedule(recipe, budget)
         kept = full if with_rounds else {"first_epochs": full["first_epochs"]}
         return {"loss": loss, "members": recipe.members, **kept}
 
-    return settings
+    others = tuple(
+        field.name for field in fields(Recipe) if field.name not in ("rounds", "epochs", "encoder")
+    )
+    return Method(name, title, settings, run, others)
 
 
 METHODS = [
-    Method("ladder-im", "Ladder-IM", _settings("im", False), singles),
-    Method("ladder-im-ensemble", "Ladder-IM-ensemble", _settings("im", False), ensemble),
-    Method("ladder-dot", "Ladder-Dot", _settings("dot", False), singles),
-    Method("kingdra-dot", "Kingdra-Ladder-Dot", _settings("dot", True), ensemble),
-    Method("kingdra-im", "Kingdra-Ladder-IM", _settings("im", True), ensemble),
+    _row("ladder-im", "Ladder-IM", "im", singles, with_rounds=False),
+    _row("ladder-im-ensemble", "Ladder-IM-ensemble", "im", ensemble, with_rounds=False),
+    _row("ladder-dot", "Ladder-Dot", "dot", singles, with_rounds=False),
+    _row("kingdra-dot", "Kingdra-Ladder-Dot", "dot", ensemble, with_rounds=True),
+    _row("kingdra-im", "Kingdra-Ladder-IM", "im", ensemble, with_rounds=True),
     Method("default", "Kingdra, default recipe", lambda *_: {}, default),
 ]
