@@ -90,7 +90,7 @@ def kills(folder: Path) -> None:
     unbroken, rng = folder / "unbroken", np.random.default_rng(0)
     length = attempt(unbroken, None)[1]
     assert figures_in(unbroken)["n_clusters"] > 1
-    stages, same = Counter[str](), []
+    stages, same = Counter[str](), list[bool]()
     while stages.total() < KILLS:
         out = folder / f"run-{len(same)}"
         while not attempt(out, rng.uniform(0, length) if stages.total() < KILLS else None)[0]:

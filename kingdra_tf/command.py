@@ -54,6 +54,7 @@ def run(request: Request) -> None:
 
     with team.watching(), ExitStack() as held:
         if len(set(team.gather(run_id))) > 1:
+            team.settle()
             raise InputError("The workers were given different data or settings.")
         if is_chief:
             held.enter_context(run_folder.claim(folder, run_id))

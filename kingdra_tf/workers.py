@@ -4,7 +4,7 @@ import functools
 import os
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -120,6 +120,12 @@ class Team:
                 "Another worker stopped or cannot be reached; its own output may say why. "
                 "Start all the workers again, and the run goes on from its last finished step."
             ) from error
+        self.settle()
+
+    def settle(self) -> None:
+        """Makes it safe to exit: whoever gets past this knows that all got what came before."""
+        with suppress(*LOST):
+            self.gather(None)
 
     def _concatenate(self, array: np.ndarray) -> np.ndarray:
         """The workers' arrays of one row each, by rank."""

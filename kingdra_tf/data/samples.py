@@ -63,6 +63,7 @@ class Samples:
 
     def take(self, rows: range | np.ndarray) -> "Samples":
         """Those rows, with their labels but without their ids."""
+        values: Any
         if self.kind == "images":
             values = SomeImages(self.values, rows)
         elif self.kind == "texts":

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 import clevercsv
@@ -47,7 +48,7 @@ def read_text(path: Path) -> str:
 
 def read_lines(path: Path) -> Iterator[str]:
     text = read_text(path)
-    _require_few_rows(text, filter(str.strip, _lines(text)), path)
+    _require_few_rows(text, (line for line in _lines(text) if line.strip()), path)
     return (line.rstrip("\r\n") for line in _lines(text))
 
 
@@ -97,7 +98,7 @@ def _delimited(path: Path) -> list[list[str]]:
     delimiter = (dialect and dialect.delimiter) or ","
     # In tab-separated files a quote is usually just a character.
     unquoted = dialect and delimiter == "\t" and not dialect.quotechar
-    quoting = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
     filled = filter(None, csv.reader(_lines(text), delimiter=delimiter, quoting=quoting))
     _require_few_rows(text, islice(filled, 1, None), path)
     reader = csv.reader(_lines(text), delimiter=delimiter, quoting=quoting, strict=True)

@@ -89,7 +89,7 @@ def quantise(rows: np.ndarray, n_cells: int, seed: int) -> np.ndarray:
         max_points_per_centroid=16,
     )
     cells.train(rows)
-    return renumber(_nearest_centre(rows, cells.centroids))
+    return renumber(_nearest_centre(rows, np.asarray(cells.centroids)))
 
 
 def _nearest_centre(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:

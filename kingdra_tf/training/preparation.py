@@ -40,7 +40,7 @@ class Preparation:
     @classmethod
     def from_arrays(cls, arrays: Arrays, views: np.ndarray) -> "Preparation":
         """`views` are those that `prepare` was given."""
-        found = dict(arrays, noise_unit=float(arrays["noise_unit"]))
+        found: Arrays = dict(arrays, noise_unit=float(arrays["noise_unit"]))
         row_of, (chosen, *others) = found.pop("row_of"), map(int, found.pop("counts"))
         firsts = np.unique(row_of, return_index=True)[1]
         data = TrainingSet(views if len(firsts) == len(row_of) else views[:, firsts], **found)

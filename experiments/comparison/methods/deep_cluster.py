@@ -46,7 +46,8 @@ def run(task: Task, epochs: int, components: int, noise: float) -> Outcome:
         top.kernel.assign(loop.rng.normal(0, 0.01, top.kernel.shape))
         top.bias.assign(np.zeros(task.n_clusters))
         chances = 1 / np.bincount(targets)[targets]
-        loop.epoch(targets, order=loop.rng.choice(n_samples, n_samples, p=chances / chances.sum()))
+        order = loop.rng.choice(np.arange(n_samples), n_samples, p=chances / chances.sum())
+        loop.epoch(targets, order=np.asarray(order))
     return Outcome(cluster())
 
 
