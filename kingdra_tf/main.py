@@ -140,7 +140,8 @@ def _run() -> None:
         with progress.talking():
             command.run(request)
     except tf.errors.ResourceExhaustedError as error:  # Memory, a GPU's memory, or the disk.
-        raise OSError(f"The machine ran out of room: {error.message[:300]}") from error
+        cause = error.message.rpartition("; ")[2][:300]
+        raise OSError(f"The machine ran out of room: {cause}.") from error
     except MemoryError as error:
         raise OSError(f"The machine ran out of memory. {error}".strip()) from error
 

@@ -9,11 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from kingdra_tf import InputError, Kingdra, Recipe, encoding
 from kingdra_tf.data.in_memory import as_samples
 from kingdra_tf.encoders import cache
+from kingdra_tf.encoders.choose import fit_encoder, suited_to
 from kingdra_tf.encoders.images import PixelEncoder
 from kingdra_tf.files import whole
 from kingdra_tf.stash import Stash
@@ -139,3 +141,12 @@ def test_diverged_training_is_neither_kept_nor_returned(tmp_path, learning_rate)
         model.fit_assign(blobs([30] * 3)[0], checkpoint=tmp_path)
     assert not (tmp_path / "rounds.npz").exists()
     assert not hasattr(model, "labels_")
+
+
+def test_numbers_are_read_by_the_whole_column_not_by_the_block(monkeypatch):
+    cells = ["1,5", "2,25", "3,5", "4,75"] * 5 + ["unknown", "1,250"]
+    samples = as_samples(pd.DataFrame({"weight": cells}))
+    encoder = fit_encoder(samples, "auto", [])[0]
+    monkeypatch.setattr(encoding, "BLOCK", 1)
+    vectors = encoding.encode(encoder, suited_to(encoder, None, samples), Stash())
+    np.testing.assert_array_equal(vectors, encoder.encode(samples.values))

@@ -25,6 +25,7 @@ SPREADSHEETS = {".xlsx", ".xlsm", ".xls", ".ods"}
 JSON_LINES = {".jsonl", ".ndjson"}
 SUFFIXES = DELIMITED | SPREADSHEETS | JSON_LINES | {".parquet"}
 SNIFFED_CHARACTERS = 20_000
+BYTES_PER_CELL = 130  # While a delimited file is read.
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")  # StringIO would take four bytes a character.
 
 csv.field_size_limit(2**30)
@@ -101,6 +102,7 @@ def _delimited(path: Path) -> list[list[str]]:
     quoting: Any = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
     filled = filter(None, csv.reader(_lines(text), delimiter=delimiter, quoting=quoting))
     _require_few_rows(text, islice(filled, 1, None), path)
+    limits.require_memory(BYTES_PER_CELL * text.count(delimiter), f"Unlike a Parquet file, {path}")
     reader = csv.reader(_lines(text), delimiter=delimiter, quoting=quoting, strict=True)
     try:
         return list(reader)

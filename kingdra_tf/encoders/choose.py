@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from kingdra_tf.arrays import spread_rows
 from kingdra_tf.data import roles
@@ -54,6 +55,9 @@ def suited_to(encoder: Encoder, column: str | None, samples: Samples) -> Samples
         raise InputError(
             f"The model takes {encoder.kind}; got {samples.kind} ({samples.describe()})."
         )
+    if isinstance(encoder, TableEncoder):
+        # What a comma in a number means shows in the whole column, and may not in a block of it.
+        return replace(samples, values=pd.DataFrame(encoder.columns_of(samples.values)))
     return samples
 
 
