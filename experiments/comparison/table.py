@@ -8,11 +8,12 @@ import numpy as np
 
 from experiments.comparison.cells import Cell
 from experiments.comparison.columns import COLUMNS
-from experiments.comparison.method import Method, all_methods
+from experiments.comparison.method import Method, Settings, all_methods
 from experiments.comparison.published import PUBLISHED
 from experiments.markdown import markdown
 
 Runs = dict[tuple[str, str], list[Cell]]
+UNITS = {"epochs": "epochs", "most_refinements": "refining", "starts": "start(s)", "sample": "rows"}
 
 
 def longest(cells: list[Cell]) -> Runs:
@@ -28,30 +29,20 @@ def _length(settings: dict) -> float:
     if "members" in settings:
         later = settings.get("rounds", 0) * settings.get("epochs", 0)
         return settings["members"] * (settings["first_epochs"] + later)
-    return math.prod(
-        settings.get(name, 1) for name in ("epochs", "most_refinements", "starts", "sample")
-    )
+    return math.prod(settings.get(name, 1) for name in UNITS)
 
 
-def _schedule(group: list[Cell]) -> str:
+def _schedule(group: list[Cell], usual: Settings) -> str:
+    """The amount of work, any other setting that is not the usual one, and the seed count."""
     settings = group[0]["settings"]
     if "members" in settings:
         rounds = f" + {settings['rounds']}×{settings['epochs']}" if "rounds" in settings else ""
         work = f"{settings['members']} members, {settings['first_epochs']}{rounds} epochs"
-        usual = ("loss", "members", "first_epochs", "epochs", "rounds")
-        work += "".join(
-            f", {name} {value}" for name, value in settings.items() if name not in usual
-        )
     else:
-        units = {
-            "epochs": "epochs",
-            "most_refinements": "refining",
-            "starts": "starts",
-            "sample": "rows",
-        }
-        work = " + ".join(
-            f"{settings[name]:,} {unit}" for name, unit in units.items() if name in settings
-        )
+        work = " + ".join(f"{settings[n]:,} {unit}" for n, unit in UNITS.items() if n in settings)
+    for name, value in settings.items():
+        if name not in (*UNITS, "members", "first_epochs", "rounds") and value != usual.get(name):
+            work += f", {name} {value}"
     return f"{work or 'its own'}; {len(group)} seed{'s' * (len(group) > 1)}"
 
 
@@ -78,7 +69,8 @@ def tables(cells: list[Cell]) -> dict[str, str]:
         return "<br>".join([_accuracy(group) if group else "not run", *([paper] if paper else [])])
 
     def schedule(method: Method, name: str) -> str:
-        return _schedule(runs[method.name, name]) if (method.name, name) in runs else ""
+        group = runs.get((method.name, name))
+        return _schedule(group, method.settings(COLUMNS[name].recipe, 1)) if group else ""
 
     measured = [name for name in sets if any(data == name for _, data in runs)]
     return {"comparison": grid(sets, beside_paper), "schedules": grid(measured, schedule)}

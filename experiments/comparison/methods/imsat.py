@@ -77,7 +77,7 @@ def _settings(step: float, decay: float = 0.0) -> Callable[..., Settings]:
 
 
 METHODS = [
-    Method("rim", "Deep RIM", _settings(0.0, 0.005), run),
+    Method("rim", "Deep RIM", _settings(0.0, 0.03), run),
     Method("imsat-rpt", "IMSAT (RPT)", _settings(2.5), run),
     Method("imsat-vat", "IMSAT (VAT)", _settings(0.25), partial(run, virtual=True)),
 ]
