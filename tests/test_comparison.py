@@ -1,5 +1,6 @@
 import json
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -82,6 +83,7 @@ def test_whole_budget_is_the_papers_schedule(name):
 def test_baseline_separates_plain_blobs(name, tmp_path):
     rows, labels = blobs([250] * 3, width=12, spread=4)
     method, recipe = all_methods()[name], recipes.RECIPES["paper-mnist"]
+    keras.utils.set_random_seed(0)
     outcome = method.run(Task(rows, 3, recipe, 0, tmp_path), **method.settings(recipe, 0.2))
     assert accuracy(labels, outcome.clusters) > 0.95
 

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from contextlib import closing
 
+import keras
 import keras_hub
 import numpy as np
 import pytest
@@ -31,7 +32,7 @@ WORKER = """
 worker() {
   TF_CONFIG='{"cluster": {"chief": ["localhost:2001"], "worker": ["localhost:2002"]},
     "task": {"type": "'$1'", "index": 0}}' KINGDRA_CACHE_DIR=cache-$1 \
-  exec "$PYTHON" -m kingdra_tf.main --output_dir=out-$1 "${@:2}" > $1.log 2>&1
+  exec "$PYTHON" $program --output_dir=out-$1 "${@:2}" > $1.log 2>&1
 }
 """
 
@@ -50,9 +51,10 @@ def shell(script, folder):
     return process.stdout.splitlines()[-1]
 
 
-def pair(flags, folder, meanwhile="", worker_flags=""):
+def pair(flags, folder, meanwhile="", worker_flags="", program="-m kingdra_tf.main"):
     """The chief's and the worker's exit status."""
     script = f"""
+    program="{program}"
     worker chief {flags} & chief=$!
     worker worker {flags} {worker_flags} & other=$!
     {meanwhile}
@@ -77,6 +79,7 @@ def test_two_workers_match_one_though_one_is_killed(tmp_path):
         "[MASK]",
         *sorted(set(" ".join(documents).split())),
     ]
+    keras.utils.set_random_seed(0)
     keras_hub.models.BertTokenizer(words).save_to_preset(tmp_path / "bert")
     keras_hub.models.BertBackbone(len(words), 1, 1, 32, 8, max_sequence_length=256).save_to_preset(
         tmp_path / "bert"
@@ -101,6 +104,24 @@ def test_two_workers_match_one_though_one_is_killed(tmp_path):
     served = tf.saved_model.load(str(tmp_path / "out-chief/saved_model"))
     answer = served.signatures["serving_default"](inputs=tf.constant(documents))
     assert answer["cluster"].numpy().tolist() == two["cluster"].tolist()
+
+
+@isolated
+def test_estimator_under_the_users_own_strategy(tmp_path):
+    (tmp_path / "fit.py").write_text(
+        "import tensorflow as tf\n"
+        "strategy = tf.distribute.MultiWorkerMirroredStrategy()\n"
+        "from tests.helpers import quick, shapes\n"
+        "images, _ = shapes(60)\n"
+        "with strategy.scope():\n"
+        "    model = quick(3, n_epochs=20).fit(images)\n"
+        "print(*model.predict(images))\n"
+    )
+    assert pair("", tmp_path, program="fit.py") == (0, 0)
+    chief, other = ((tmp_path / f"{n}.log").read_text().splitlines() for n in ("chief", "worker"))
+    found = [line for line in chief + other if re.fullmatch(r"[0-2 ]{119}", line)]
+    assert len(found) == 2 and found[0] == found[1]
+    assert accuracy(np.arange(60) % 3, found[0].split()) == 1
 
 
 @isolated
