@@ -3,9 +3,7 @@
 python -m experiments.features startup,readers,kinds
 """
 
-import argparse
 import os
-import tempfile
 import timeit
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -19,6 +17,7 @@ from scipy import sparse
 
 from experiments import made_up, records
 from experiments.processes import COMMAND, figures_in, measure
+from experiments.studies import run_named
 from kingdra_tf import Kingdra
 from kingdra_tf.data.inputs import read_input
 from kingdra_tf.encoders.choose import fit_encoder
@@ -127,14 +126,5 @@ def kinds(folder: Path) -> None:
         records.store("features", f"kind {title}", figures | figures_in(out)["seconds"])
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies")
-    studies = {study.__name__: study for study in (startup, readers, kinds)}
-    for name in parser.parse_args().studies.split(","):
-        with tempfile.TemporaryDirectory() as folder:
-            studies[name](Path(folder))
-
-
 if __name__ == "__main__":
-    main()
+    run_named(__doc__, startup, readers, kinds)

@@ -3,11 +3,9 @@
 python -m experiments.scale rows,clusters,images,limits,kills
 """
 
-import argparse
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter
 from contextlib import suppress
@@ -18,6 +16,7 @@ from sklearn.cluster import KMeans
 
 from experiments import made_up, oversized, records
 from experiments.processes import COMMAND, clusters_in, figures_in, measure
+from experiments.studies import run_named
 from kingdra_tf.metrics import accuracy
 
 CAP, KILLS = 2 * 10**9, 20
@@ -100,14 +99,5 @@ def kills(folder: Path) -> None:
     records.store("scale", "kills", {**stages, "runs": len(same), "identical": sum(same)})
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies")
-    studies = {study.__name__: study for study in (rows, clusters, images, limits, kills)}
-    for name in parser.parse_args().studies.split(","):
-        with tempfile.TemporaryDirectory() as folder:
-            studies[name](Path(folder))
-
-
 if __name__ == "__main__":
-    main()
+    run_named(__doc__, rows, clusters, images, limits, kills)

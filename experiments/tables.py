@@ -36,24 +36,22 @@ def runs(study: str) -> dict[str, pd.DataFrame]:
     return {title: table[names == name] for name, title in TITLES.items() if name in names}
 
 
+def entries(study: str, kind: str) -> list[tuple[str, dict]]:
+    """The study's measurements whose key starts with `kind`, by the rest of the key."""
+    stored = records.read(study).items()
+    return [(key.removeprefix(f"{kind} "), f) for key, f in stored if key.startswith(kind)]
+
+
 def percent(values: pd.Series, spread: bool = False) -> str:
     mean = f"{100 * values.mean():.1f}"
     return f"{mean} ± {100 * values.std():.1f}" if spread and len(values) > 1 else mean
 
 
 def tables() -> dict[str, str]:
-    default, thirds, off, speed = (
-        *map(runs, ("default", "thirds", "decoder_off")),
-        records.read("speed"),
-    )
+    default, thirds, off = map(runs, ("default", "thirds", "decoder_off"))
 
     def removed(run: pd.DataFrame, start: str) -> str:
         return f"{1 - (1 - run['accuracy'].mean()) / (1 - run[start].mean()):.0%}"
-
-    def speeds(kind: str) -> list[tuple[str, dict]]:
-        return [
-            (key.removeprefix(f"{kind} "), f) for key, f in speed.items() if key.startswith(kind)
-        ]
 
     return {
         "accuracy": markdown(
@@ -138,38 +136,34 @@ def tables() -> dict[str, str]:
                     *(f"{100 * f[name]:.1f}" for name in ("accuracy", "peer_accuracy")),
                     f"{f['report_share']:.0%}",
                 ]
-                for key, f in speeds("process")
+                for key, f in entries("speed", "process")
             ),
         ),
         "encoders": markdown(
             "Input | Samples a second | Times the plain call | Least cosine to it",
             (
                 [key, f"{f['per_second']:.0f}", f"{f['ratio']:.2f}", f"{f['least_cosine']:.4f}"]
-                for key, f in speeds("encoder")
+                for key, f in entries("speed", "encoder")
             ),
         ),
         "step": markdown(
             "Products in | Samples a second | GFLOP/s | Times the official code",
             (
                 [key, f"{f['samples_per_second']:,.0f}", f"{f['gflops']:.0f}", f"{f['ratio']:.2f}"]
-                for key, f in speeds("step")
+                for key, f in entries("speed", "step")
             ),
         ),
         "graph": markdown(
             "`t_pos`, `t_neg` | Seconds | Times 100,000 rows | Peak MB, votes included",
             (
                 [key, f"{f['seconds']:.2f}", f"{f['ratio']:.1f}", f"{f['megabytes']:.0f}"]
-                for key, f in speeds("graph")
+                for key, f in entries("speed", "graph")
             ),
         ),
     }
 
 
 def scale_tables() -> dict[str, str]:
-    def entries(study: str, kind: str) -> list[tuple[str, dict]]:
-        stored = records.read(study).items()
-        return [(key.removeprefix(f"{kind} "), f) for key, f in stored if key.startswith(kind)]
-
     def stages(f: dict) -> list[str]:
         written = sum(f[name] for name in ("save", "tensorboard", "write"))
         parts = f["command"], f["read"], f["encode"], f["start"], f["train"], f["assign"]
