@@ -37,12 +37,12 @@ def run(
     Args:
         weight: Of the information terms.
         step: The perturbation's length, over the distance to the 10th neighbour.
-        decay: Weight decay.
+        decay: Weight decay. It covers batch normalisation's scales, or they would grow to undo it.
         virtual: Whether the perturbation is adversarial, not random.
     """
     n_samples, n_features = task.rows.shape
     network = perceptron((n_features, *WIDE, task.n_clusters), 0.02, 2e-8, normalised=True)
-    kernels = [weight for weight in network.trainable_variables if weight.ndim == 2]
+    variables = network.trainable_variables
     reach = nearest(task.rows, NEIGHBOUR)[1][:, -1:] if step else np.zeros((n_samples, 1), "f4")
 
     def predict(rows: Tensor) -> Tensor:
@@ -52,7 +52,7 @@ def run(
         clean = predict(rows)
         total = weight * losses.information(clean)
         if decay:
-            total += decay / 2 * sum(tf.reduce_sum(tf.square(kernel)) for kernel in kernels)
+            total += decay / 2 * sum(tf.reduce_sum(tf.square(variable)) for variable in variables)
         if step:
             direction = unit_length(noise)
             if virtual:
@@ -60,7 +60,7 @@ def run(
             total += losses.consistency(clean, predict(rows + step * reach * direction))
         return total
 
-    variables, noise_width = network.trainable_variables, n_features if step else 0
+    noise_width = n_features if step else 0
     loop = Loop(loss, variables, FusedAdam(0.002), task.rows, 250, task.seed, noise_width)
     for _ in range(epochs):
         loop.epoch(reach)
@@ -77,7 +77,7 @@ def _settings(step: float, decay: float = 0.0) -> Callable[..., Settings]:
 
 
 METHODS = [
-    Method("rim", "Deep RIM", _settings(0.0, 0.03), run),
+    Method("rim", "Deep RIM", _settings(0.0, 0.005), run),
     Method("imsat-rpt", "IMSAT (RPT)", _settings(2.5), run),
     Method("imsat-vat", "IMSAT (VAT)", _settings(0.25), partial(run, virtual=True)),
 ]
