@@ -49,7 +49,24 @@ def test_interrupted_table_runs_only_the_missing_cells(smoke, tmp_path):
     assert (new["accuracy"], new["rounds"]) == (first["accuracy"], first["rounds"])
 
 
-@pytest.mark.parametrize("flag", ["--methods=dbscan", "--budget=2", "--set=member=3", "--sets=x"])
+def test_another_seed_takes_a_stored_tables_schedule(tmp_path):
+    run(tmp_path, "--methods=kmeans", "--set=starts=3")
+    run(tmp_path, "--methods=kmeans,ac", "--seeds=0,1", f"--like={tmp_path / 'cells.jsonl'}")
+    found = [(cell["seed"], cell["settings"]) for cell in cells.read(tmp_path / "cells.jsonl")]
+    assert found == [(seed, s) for seed in (0, 1) for s in ({"starts": 3}, {"sample": 500})]
+
+
+def test_figure_has_a_line_for_each_seed_though_one_found_no_pseudo_labels():
+    found = {"rounds": {"accuracy": [0.5, 0.6], "pseudo_label_accuracy": [None, 0.9]}}
+    none = {"rounds": {"accuracy": [0.3, 0.4]}}
+    accuracies, _, purities = figures.by_round({("kingdra-dot", "mnist"): [found, none]}).axes
+    assert [line.get_ydata().tolist() for line in accuracies.lines] == [[50, 60], [30, 40]]
+    np.testing.assert_equal([line.get_ydata() for line in purities.lines], [[np.nan, 90], []])
+
+
+@pytest.mark.parametrize(
+    "flag", ["--methods=dbscan", "--budget=2", "--set=member=3", "--sets=x", "--like=none.jsonl"]
+)
 def test_mistake_is_refused_before_any_work(flag, tmp_path):
     with pytest.raises(SystemExit, match="2"):
         run(tmp_path, flag)

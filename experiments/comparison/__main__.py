@@ -14,7 +14,8 @@ import numpy as np
 
 from experiments.comparison import cells
 from experiments.comparison.columns import COLUMNS
-from experiments.comparison.method import Task, all_methods
+from experiments.comparison.method import Method, Settings, Task, all_methods
+from experiments.comparison.table import longest
 from experiments.data_sets import labels_of
 from kingdra_tf import InputError
 
@@ -41,6 +42,9 @@ def parse_flags(arguments: list[str] | None) -> argparse.Namespace:
         "--budget", type=float, default=1.0, help="The share of each full schedule."
     )
     parser.add_argument(
+        "--like", type=Path, help="A file of cells, whose table's schedules replace the budget's."
+    )
+    parser.add_argument(
         "--set",
         type=settings,
         default={},
@@ -57,10 +61,18 @@ def parse_flags(arguments: list[str] | None) -> argparse.Namespace:
             parser.error(f"{unknown[0]!r} is not one of {', '.join(known)}.")
     if not 0 < flags.budget <= 1:
         parser.error(f"--budget must be above 0 and at most 1; got {flags.budget}.")
+    if flags.like and not flags.like.is_file():
+        parser.error(f"--like must be a file of cells; there is no file {flags.like}.")
     for name in flags.set:
         if not any(all_methods()[method].takes(name) for method in flags.methods):
             parser.error(f"None of these methods has a setting called {name!r}.")
     return flags
+
+
+def _settings(method: Method, name: str, flags: argparse.Namespace) -> Settings:
+    shown = flags.like and longest(cells.read(flags.like)).get((method.name, name))
+    usual = shown[0]["settings"] if shown else method.settings(COLUMNS[name].recipe, flags.budget)
+    return usual | {key: value for key, value in flags.set.items() if method.takes(key)}
 
 
 def _run_column(name: str, flags: argparse.Namespace) -> None:
@@ -73,8 +85,7 @@ def _run_column(name: str, flags: argparse.Namespace) -> None:
 
     for seed in flags.seeds:
         for method in map(all_methods().__getitem__, flags.methods):
-            settings = method.settings(column.recipe, flags.budget)
-            settings |= {key: value for key, value in flags.set.items() if method.takes(key)}
+            settings = _settings(method, name, flags)
             cell = {"data": name, "method": method.name, "seed": seed, "settings": settings}
             if cells.is_stored(flags.cells, cell):
                 continue

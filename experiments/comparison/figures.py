@@ -40,12 +40,13 @@ def _grid(runs: Runs, n_rows: int) -> tuple[Figure, dict[str, np.ndarray]]:
 
 
 def _draw(runs: Runs, name: str, axes: Axes, key: str, first: int) -> None:
-    """The mean over seeds. A round without pseudo-labels leaves a gap."""
+    """A line for each seed. A round without pseudo-labels leaves a gap."""
     for colour, (method, title) in enumerate(LOSSES.items()):
-        if group := runs.get((method, name)):
-            curves = [(cell | cell["rounds"]).get(key, []) for cell in group]
-            mean = np.mean(np.array(curves, float), axis=0) * (1 if key == "pseudo_labels" else 100)
-            axes.plot(first + np.arange(len(mean)), mean, f"C{colour}.-", label=title)
+        for number, cell in enumerate(runs.get((method, name), [])):
+            curve = np.array((cell | cell["rounds"]).get(key, []), float)
+            curve *= 1 if key == "pseudo_labels" else 100
+            label = None if number else title
+            axes.plot(first + np.arange(len(curve)), curve, f"C{colour}.-", lw=1, label=label)
 
 
 def by_round(runs: Runs) -> Figure:
