@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 log = logging.getLogger("kingdra_tf")
 _open_bar = ContextVar[tqdm | None]("open_bar", default=None)
+_passes = ContextVar("passes", default=1)
 
 
 class _AboveBars(logging.Handler):
@@ -60,7 +61,17 @@ def bar(description: str, total: int, unit: str, initial: int = 0) -> Iterator[t
 def advance(count: int) -> None:
     """Moves the open bar, if there is one, from deep inside the work that it measures."""
     if shown := _open_bar.get():
-        shown.update(min(count, shown.total - shown.n))
+        shown.update(min(count // _passes.get(), shown.total - shown.n))
+
+
+@contextmanager
+def in_passes(count: int) -> Iterator[None]:
+    """The block goes through the bar's items `count` times, so each time moves it by a share."""
+    token = _passes.set(count)
+    try:
+        yield
+    finally:
+        _passes.reset(token)
 
 
 @contextmanager

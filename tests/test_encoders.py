@@ -1,13 +1,15 @@
 import sqlite3
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from kingdra_tf import InputError
+from kingdra_tf import InputError, progress
 from kingdra_tf.data.in_memory import as_samples
 from kingdra_tf.encoders import cache
 from kingdra_tf.encoders.choose import fit_encoder
+from kingdra_tf.encoders.tables import TableEncoder
 from kingdra_tf.metrics import accuracy
 from tests.helpers import quick, shapes, texts
 
@@ -79,6 +81,15 @@ def test_sentences_know_meaning_and_accents():
     similarity = rows @ rows.T
     assert similarity[0, 1] > 0.5 > 0.2 > similarity[0, 2]
     assert similarity[3, 4] == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.pretrained
+def test_bar_counts_a_row_once_however_many_text_columns_it_has():
+    table = pd.DataFrame({"title": texts(40)[0], "body": texts(40, seed=1)[0]})
+    encoder = TableEncoder.fit(table, dict.fromkeys(table, "text"), "auto", [])
+    with progress.talking(), progress.bar("Encoding", 100, "samples") as bar:
+        encoder.encode(table)
+        assert 38 <= bar.n <= 40
 
 
 @pytest.mark.pretrained

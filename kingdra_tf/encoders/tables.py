@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import tensorflow as tf
 
+from kingdra_tf import progress
 from kingdra_tf.data.cells import as_numbers, as_strings, find_column
 from kingdra_tf.data.roles import MOST_CATEGORIES, category_names
 from kingdra_tf.encoders.base import Encoder, serializable
@@ -103,7 +104,8 @@ class TableEncoder(Encoder):
         for name, _ in self.categories:
             plain[name] = tf.constant(category_names(pd.Series(columns[name])).tolist())
         pairs = zip(self.texts, self.text_encoders, strict=True)
-        texts = [self._text_weight * encoder.encode(columns[name]) for name, encoder in pairs]
+        with progress.in_passes(len(self.texts)):
+            texts = [self._text_weight * encoder.encode(columns[name]) for name, encoder in pairs]
         return np.hstack([*self._plain_parts(plain), *texts])
 
     def describe(self) -> str:
