@@ -64,6 +64,17 @@ def test_figure_has_a_line_for_each_seed_though_one_found_no_pseudo_labels():
     np.testing.assert_equal([line.get_ydata() for line in purities.lines], [[np.nan, 90], []])
 
 
+def test_size_figure_marks_the_runs_with_the_tables_schedule():
+    def cell(members, rounds, score):
+        settings = {"members": members, "first_epochs": 1, "epochs": 1, "rounds": rounds}
+        names = {"data": "mnist", "method": "kingdra-im"}
+        return names | {"settings": settings, "accuracy": [score], "rounds": {}}
+
+    stored = [cell(5, 4, 0.75), cell(2, 4, 0.5), cell(3, 1, 0.9)]
+    (axes,) = figures.by_size(table.longest(stored), stored).axes
+    assert axes.lines[-1].get_xydata().tolist() == [[5, 75], [2, 50]]
+
+
 @pytest.mark.parametrize(
     "flag", ["--methods=dbscan", "--budget=2", "--set=member=3", "--sets=x", "--like=none.jsonl"]
 )

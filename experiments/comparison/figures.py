@@ -14,6 +14,7 @@ from PIL import Image, ImageOps
 
 from experiments import records
 from experiments.comparison import cells
+from experiments.comparison.cells import Cell
 from experiments.comparison.columns import COLUMNS
 from experiments.comparison.table import Runs, longest
 from kingdra_tf.data.images import Images
@@ -61,12 +62,24 @@ def by_round(runs: Runs) -> Figure:
     return figure
 
 
-def by_size(runs: Runs) -> Figure:
+def _at_each_size(shown: Cell, stored: list[Cell]) -> list[tuple[int, float]]:
+    """Members and final accuracy of the runs that differ from `shown` in size or seed alone."""
+
+    def key(cell: Cell) -> tuple:
+        return cell["data"], cell["method"], cell["settings"] | {"members": None}
+
+    alike = (cell for cell in stored if key(cell) == key(shown))
+    return [(cell["settings"]["members"], 100 * cell["accuracy"][0]) for cell in alike]
+
+
+def by_size(runs: Runs, stored: list[Cell]) -> Figure:
     figure, columns = _grid(runs, 1)
     for name, (axes,) in columns.items():
         _draw(runs, name, axes, "first_vote_by_size", first=1)
+        if group := runs.get(("kingdra-im", name)):
+            axes.plot(*np.transpose(_at_each_size(group[0], stored)), "kx", label="IM, whole run")
         axes.set_xlabel("Members")
-    figure.axes[0].set_ylabel("First vote's accuracy, %")
+    figure.axes[0].set_ylabel("Accuracy, %")
     figure.axes[0].legend(frameon=False)
     return figure
 
@@ -89,9 +102,10 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--folder", type=Path, default=records.DOCS)
     parser.add_argument("--grid", default="cifar10", help="The image set to show clusters of.")
     flags = parser.parse_args(arguments)
-    runs = longest(cells.read(flags.cells))
+    stored = cells.read(flags.cells)
+    runs = longest(stored)
     by_round(runs).savefig(flags.folder / "by-round.png", dpi=90)
-    by_size(runs).savefig(flags.folder / "by-size.png", dpi=90)
+    by_size(runs, stored).savefig(flags.folder / "by-size.png", dpi=90)
     if group := runs.get(("kingdra-im", flags.grid)):
         images = COLUMNS[flags.grid].samples(Path("data")).values
         cluster_grid(images, group[0]["examples"]).save(
