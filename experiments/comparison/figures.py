@@ -80,7 +80,8 @@ def by_size(runs: Runs, stored: list[Cell]) -> Figure:
             axes.plot(*np.transpose(_at_each_size(group[0], stored)), "kx", label="IM, whole run")
         axes.set_xlabel("Members")
     figure.axes[0].set_ylabel("Accuracy, %")
-    figure.axes[0].legend(frameon=False)
+    entries = figure.axes[0].get_legend_handles_labels()
+    figure.legend(*entries, loc="outside lower center", ncols=3, frameon=False)
     return figure
 
 
