@@ -16,12 +16,12 @@ from sklearn.metrics import roc_auc_score
 from experiments import data_sets, records
 from experiments.data_sets import labels_of
 from kingdra_tf import Kingdra, Recipe
-from kingdra_tf.arrays import spread_rows
+from kingdra_tf.arrays import sample_rows
 from kingdra_tf.data.samples import Samples
-from kingdra_tf.metrics import accuracy, right_rows, scores
+from kingdra_tf.metrics import accuracy, correct_rows, scores
 from kingdra_tf.pseudo_labels.matching import majority
-from kingdra_tf.results import RoundRecord
 from kingdra_tf.training.preparation import prepare
+from kingdra_tf.training.rounds import Round
 
 KNOWN_PER_CLASS = 5
 TEST_SPLIT_ROWS = {"mnist": 10_000, "stl10": 8_000}
@@ -34,7 +34,7 @@ def _model(samples: Samples, seed: int, **arguments: Any) -> Kingdra:
 
 def default(samples: Samples, seed: int) -> Figures:
     """The default recipe at the true K, stage by stage, with k-means on the same vectors."""
-    labels, model, rounds = labels_of(samples), _model(samples, seed), list[RoundRecord]()
+    labels, model, rounds = labels_of(samples), _model(samples, seed), list[Round]()
     vectors = model.fit_assign(samples, on_round=rounds.append).vectors
     count, scaler = model.n_clusters_, model.assigner_.scaler
     assert scaler is not None
@@ -48,7 +48,7 @@ def default(samples: Samples, seed: int) -> Figures:
         "start": accuracy(labels, majority(start.T, count)[0]),
         "networks": accuracy(labels[rounds[0].rows], rounds[0].clusters),
         **scores(labels, model.labels_, ("accuracy", "nmi")),
-        "confident_half": float(right_rows(labels, model.labels_)[sure].mean()),
+        "confident_half": float(correct_rows(labels, model.labels_)[sure].mean()),
         "verdict": model.summary_.trust.level,
         "separation": model.summary_.trust.separation,
         "stability": model.summary_.trust.stability,
@@ -57,7 +57,7 @@ def default(samples: Samples, seed: int) -> Figures:
 
 
 def thirds(samples: Samples, seed: int) -> Figures:
-    return default(samples.take(spread_rows(len(samples), len(samples) // 3, seed)), seed)
+    return default(samples.take(sample_rows(len(samples), len(samples) // 3, seed)), seed)
 
 
 def decoder_off(samples: Samples, seed: int) -> Figures:

@@ -22,6 +22,7 @@ from kingdra_tf import Kingdra
 from kingdra_tf.data.inputs import read_input
 from kingdra_tf.encoders.choose import fit_encoder
 from kingdra_tf.encoders.tables import TableEncoder
+from kingdra_tf.runtime.context import RunContext
 
 
 def best_of(count: int, work: Callable[[], object]) -> float:
@@ -51,7 +52,7 @@ def readers(folder: Path) -> None:
 
     def encode(path: Path) -> None:
         samples = read_input(path)
-        fit_encoder(samples, "auto", [])[0].encode(samples.values)
+        fit_encoder(samples, "auto", RunContext())[0].encode(samples.values)
 
     formats: dict[str, tuple[Callable, Callable]] = {
         "csv": (partial(pd.DataFrame.to_csv, index=False), pd.read_csv),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kingdra_tf.limits import LIMITS
+from kingdra_tf.runtime.limits import LIMITS
 
 
 def _hollow_array(path: Path, shape: tuple[int, int]) -> Path:

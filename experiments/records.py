@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from kingdra_tf.files import whole
+from kingdra_tf.runtime.files import atomic_write
 
 FOLDER = Path(__file__).parent / "results"
 CELLS = FOLDER / "comparison.jsonl"
@@ -22,5 +22,5 @@ def store(study: str, key: str, figures: dict[str, Any]) -> None:
     print(study, key, rounded, flush=True)
     entries = sorted((read(study) | {key: rounded}).items())
     lines = [f" {json.dumps(name)}: {json.dumps(entry)}" for name, entry in entries]
-    with whole(FOLDER / f"{study}.json") as draft:
+    with atomic_write(FOLDER / f"{study}.json") as draft:
         draft.write_text("{\n" + ",\n".join(lines) + "\n}\n")

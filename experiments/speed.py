@@ -25,13 +25,15 @@ from kingdra_tf.arrays import chunks
 from kingdra_tf.encoders.choose import fit_encoder
 from kingdra_tf.encoders.photos import IMAGENET, SHAPE, PhotoEncoder
 from kingdra_tf.encoders.pretrained import PRESETS
-from kingdra_tf.encoders.sentences import MOST_TOKENS, Sentences
+from kingdra_tf.encoders.sentences import MAX_TOKENS, Sentences
 from kingdra_tf.metrics import accuracy
 from kingdra_tf.pseudo_labels.agreement import extract_pseudo_labels
+from kingdra_tf.runtime.context import RunContext
+from kingdra_tf.runtime.progress import Progress
+from kingdra_tf.runtime.workers import join_workers
 from kingdra_tf.training.batches import TrainingSet
-from kingdra_tf.training.forecast import product_rate
+from kingdra_tf.training.time_estimate import product_rate
 from kingdra_tf.training.trainer import Trainer
-from kingdra_tf.workers import default_strategy
 
 OFFICIAL_RATE = 3.5  # The released code's samples a second, per GFLOP/s of a 2048 x 2048 product.
 PROCESS_INPUTS = [(name, "vectors") for name in ("stl10", "20news", "mnist")]
@@ -53,7 +55,7 @@ def step(_: Path) -> None:
     )
     for precision in ("float32", "bfloat16"):
         recipe = recipes.resolve("paper-mnist", {"precision": precision})
-        trainer = Trainer(data, 10, recipe, 0, default_strategy())
+        trainer = Trainer(data, 10, recipe, 0, join_workers(Progress()))
         trainer.train(1, 5, targets)
         rate = n_steps * 64 * 10 / seconds(partial(trainer.train, 2, n_steps, targets))
         gflops = product_rate(repeats=20) / 1e9
@@ -110,7 +112,7 @@ def encoders(folder: Path) -> None:
     compare("photos", encoder.encode, plain_photos, *parts)
 
     sentences = Sentences.from_preset("minilm")
-    packer = keras_hub.models.BertTextClassifierPreprocessor(sentences.tokenizer, MOST_TOKENS)
+    packer = keras_hub.models.BertTextClassifierPreprocessor(sentences.tokenizer, MAX_TOKENS)
     run = tf.function(sentences.backbone, reduce_retracing=True)
 
     def plain_texts(texts: list[str]) -> np.ndarray:
@@ -136,7 +138,7 @@ def process(folder: Path) -> None:
         if kind == "pixels":
             rows = np.stack([samples.values.load(row) for row in range(len(samples))])
         else:
-            rows = fit_encoder(samples, "auto", [])[0].encode(samples.values)
+            rows = fit_encoder(samples, "auto", RunContext())[0].encode(samples.values)
         with tempfile.TemporaryDirectory() as scratch:
             source, out, count = Path(scratch, "rows.npy"), Path(scratch, "out"), labels.max() + 1
             np.save(source, rows)

@@ -22,7 +22,7 @@ def row_chunks(matrix: Any) -> Iterator[tuple[int, Any]]:
     return ((start, matrix[start : start + size]) for start in range(0, matrix.shape[0], size))
 
 
-def spread_rows(n_samples: int, count: int, seed: int = 0) -> np.ndarray:
+def sample_rows(n_samples: int, count: int, seed: int = 0) -> np.ndarray:
     """Up to `count` row numbers drawn at random, in rising order."""
     if n_samples <= count:
         return np.arange(n_samples)

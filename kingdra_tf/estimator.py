@@ -7,21 +7,25 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from kingdra_tf import encoding, fitting, progress, recipes
-from kingdra_tf.assigner import Assigner
+from kingdra_tf import fitting, recipes
 from kingdra_tf.data.in_memory import as_samples
 from kingdra_tf.data.samples import Samples
-from kingdra_tf.encoders.choose import suited_to
 from kingdra_tf.errors import InputError
-from kingdra_tf.outputs import export, model_folder, networks_file, report
-from kingdra_tf.results import Assignment, RoundRecord, Summary
-from kingdra_tf.stash import Stash
-from kingdra_tf.workers import Team, default_strategy
+from kingdra_tf.model import folder as model_folder
+from kingdra_tf.model import networks_file
+from kingdra_tf.model.assigner import Assigner
+from kingdra_tf.model.results import Assignment, Summary
+from kingdra_tf.outputs import saved_model
+from kingdra_tf.outputs.report import page
+from kingdra_tf.runtime.checkpoints import CheckpointStore
+from kingdra_tf.runtime.context import RunContext
+from kingdra_tf.runtime.progress import Progress
+from kingdra_tf.runtime.workers import join_workers
+from kingdra_tf.training.rounds import Round
 
 
 class Kingdra(ClusterMixin, BaseEstimator):
@@ -83,7 +87,7 @@ class Kingdra(ClusterMixin, BaseEstimator):
         X: Any,
         known_labels: Mapping[int, Any] | None = None,
         checkpoint: Path | None = None,
-        on_round: Callable[[RoundRecord], object] = lambda record: None,
+        on_round: Callable[[Round], object] = lambda record: None,
     ) -> Assignment:
         """`fit`, returning the encoded and assigned samples.
 
@@ -92,40 +96,33 @@ class Kingdra(ClusterMixin, BaseEstimator):
                 fit goes on from what it holds, so that must be of the same data and settings.
             on_round: Called with each round, those from the checkpoint included.
         """
-        team = Team(default_strategy())  # Workers can be joined only before TensorFlow's first op.
-        count, samples, seconds = self._checked_count(), as_samples(X), dict[str, float]()
+        progress = Progress(self.verbose)
+        workers = join_workers(progress)  # Possible only before TensorFlow's first op.
+        context = RunContext(workers, CheckpointStore(checkpoint) if checkpoint else None, progress)
+        count, samples = self._checked_count(), as_samples(X)
         known = dict({} if known_labels is None else known_labels)
-        with progress.talking(self.verbose), team.watching():
-            recipe, seed = self._recipe_for(samples), team.agree(self._seed())
-            job = fitting.Job(
-                recipe, count, seed, known, Stash(checkpoint, team), on_round, seconds
-            )
-            assigner, summary, assignment = fitting.fit(samples, job)
-        self._adopt(assigner, summary, assignment.clusters, assignment.confidence)
-        self.seconds_ = seconds
+        with workers.monitor():
+            recipe, seed = self._recipe_for(samples), workers.broadcast(self._seed())
+            job = fitting.Job(recipe, count, seed, known, on_round)
+            assigner, summary, assignment = fitting.fit(samples, job, context)
+        self._set_fitted(assigner, summary, assignment.clusters, assignment.confidence)
+        self.seconds_ = context.seconds
         return assignment
 
-    def assign(self, X: Any, stash: Stash | None = None) -> Assignment:
-        """Encodes and assigns new samples, each without regard to the others.
-
-        Args:
-            stash: Keeps the encoding as it goes, and shares it among workers.
-        """
-        samples, vectors = self._encode(X, stash)
-        return Assignment(samples, vectors, *self.assigner_.assign(vectors))
+    def assign(self, X: Any) -> Assignment:
+        """Encodes and assigns new samples, each without regard to the others."""
+        check_is_fitted(self)
+        context = RunContext(progress=Progress(self.verbose))
+        return fitting.assign_new(as_samples(X), self.assigner_, self.summary_, context)
 
     def predict(self, X: Any) -> np.ndarray:
         return self.assign(X).clusters
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """[samples, clusters]; near uniform for a sample unlike any seen in training."""
-        if sparse.issparse(X) and X.shape[-1] <= 3:
-            # scikit-learn's sparse check takes anything with `predict_proba` for a classifier of
-            # its own labels, and lets a clusterer pass only by declining its three columns.
-            raise InputError(
-                "predict_proba takes sparse rows of 4 columns or more; use X.toarray()."
-            )
-        vectors = self._encode(X)[1]
+        check_is_fitted(self)
+        context = RunContext(progress=Progress(self.verbose))
+        vectors = fitting.encode_new(as_samples(X), self.assigner_, self.summary_, context)[1]
         return self.assigner_.probabilities(vectors)
 
     def save(self, folder: str | Path) -> None:
@@ -143,28 +140,20 @@ class Kingdra(ClusterMixin, BaseEstimator):
         if settings["loss"] == "custom":  # Code is never saved.
             del settings["loss"]
         model = cls(n_clusters, recipe=recipes.Recipe(**settings), random_state=seed)
-        model._adopt(assigner, summary, labels, confidence)
+        model._set_fitted(assigner, summary, labels, confidence)
         return model
 
     def export(self, folder: str | Path) -> None:
         """Writes a SavedModel that takes raw samples and needs nothing from this package."""
         check_is_fitted(self)
-        export.write(Path(folder), self.assigner_)
+        saved_model.write(Path(folder), self.assigner_)
 
     def report(self, path: str | Path, X: Any) -> None:
         """Writes one offline HTML page on how `X`, or an `Assignment`, falls into the clusters."""
         assignment = X if isinstance(X, Assignment) else self.assign(X)
-        report.write(Path(path), self.assigner_, self.summary_, assignment)
+        page.write(Path(path), self.assigner_, self.summary_, assignment)
 
-    def _encode(self, X: Any, stash: Stash | None = None) -> tuple[Samples, np.ndarray]:
-        check_is_fitted(self)
-        samples = suited_to(self.assigner_.encoder, self.summary_.column, as_samples(X))
-        if not len(samples):
-            raise InputError("There is nothing to assign: the data has 0 samples.")
-        with progress.talking(self.verbose):
-            return samples, encoding.encode(self.assigner_.encoder, samples, stash or Stash())
-
-    def _adopt(
+    def _set_fitted(
         self, assigner: Assigner, summary: Summary, labels: np.ndarray, confidence: np.ndarray
     ) -> None:
         self.assigner_, self.summary_ = assigner, summary
@@ -195,8 +184,7 @@ class Kingdra(ClusterMixin, BaseEstimator):
             "epochs": self.n_epochs,
         }
         recipe = recipes.resolve(self.recipe, overrides)
-        if samples.kind == "vectors" and recipe.start == "random" and self.encoder == "auto":
-            # Vectors given to a paper recipe are its features, already made.
+        if samples.kind == "vectors" and not recipe.encode_vectors and self.encoder == "auto":
             return recipes.resolve(recipe, {"encoder": "none"})
         return recipe
 

@@ -5,28 +5,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kingdra_tf import encoding, limits, naming, progress
-from kingdra_tf.arrays import spread_rows
-from kingdra_tf.assigner import Assigner
-from kingdra_tf.belief import Belief
+from kingdra_tf.arrays import sample_rows
 from kingdra_tf.data.samples import Samples
+from kingdra_tf.encoders import blocks
 from kingdra_tf.encoders.base import Encoder
-from kingdra_tf.encoders.choose import fit_encoder, suited_to
-from kingdra_tf.encoders.gradients import GradientEncoder
+from kingdra_tf.encoders.choose import conform_samples, fit_encoder
 from kingdra_tf.encoders.scaler import Scaler
-from kingdra_tf.progress import log, timed
+from kingdra_tf.model import naming
+from kingdra_tf.model.assigner import Assigner
+from kingdra_tf.model.confidence import Confidence
+from kingdra_tf.model.results import Assignment, Summary
+from kingdra_tf.model.trust import Trust
 from kingdra_tf.pseudo_labels.matching import align_members, majority, support
 from kingdra_tf.recipes import Recipe
-from kingdra_tf.results import Assignment, RoundRecord, Summary
-from kingdra_tf.stash import Stash
-from kingdra_tf.training import checkpoints, forecast
-from kingdra_tf.training.preparation import Preparation, prepare, require_rows
+from kingdra_tf.runtime import limits
+from kingdra_tf.runtime.context import RunContext
+from kingdra_tf.runtime.progress import duration
+from kingdra_tf.training import resume, time_estimate
+from kingdra_tf.training.preparation import Preparation, prepare
 from kingdra_tf.training.rounds import Round, run_rounds
 from kingdra_tf.training.trainer import Trainer
-from kingdra_tf.trust import Trust
 
 BELIEF_WITHOUT_STRUCTURE = 0.1
-ENOUGH_COPIES = 80_000  # Jittered images in all. A member draws about this many in two rounds.
+MAX_JITTERED_IMAGES = 80_000  # A member draws about this many in two rounds.
 
 
 @dataclass(frozen=True)
@@ -36,54 +37,51 @@ class Job:
     Attributes:
         n_clusters: None to choose it.
         known_labels: By row number.
-        stash: Where finished work is kept, and the workers that share it.
-        on_round: Called with each round, those from the stash included.
-        seconds: Gains the time of each stage.
+        on_round: Called with each round, those from a checkpoint included.
     """
 
     recipe: Recipe
     n_clusters: int | None
     seed: int
     known_labels: Mapping[int, object]
-    stash: Stash
-    on_round: Callable[[RoundRecord], object]
-    seconds: dict[str, float]
+    on_round: Callable[[Round], object]
 
 
-def fit(samples: Samples, job: Job) -> tuple[Assigner, Summary, Assignment]:
-    recipe, team, notes = job.recipe, job.stash.team, list[str]()
+def fit(samples: Samples, job: Job, context: RunContext) -> tuple[Assigner, Summary, Assignment]:
+    recipe, workers = job.recipe, context.workers
     limits.require("clusters", job.n_clusters or 0, "the request")
-    require_rows(len(samples), job.n_clusters, "rows")
+    limits.require_enough_rows(len(samples), job.n_clusters)
     known, known_names = naming.number_known_labels(job.known_labels, len(samples), job.n_clusters)
 
-    with timed(job.seconds, "encode"):
-        encoder, column = fit_encoder(samples, recipe.encoder, notes)
-        team.agree_on_fit(encoder)
-        samples = suited_to(encoder, column, samples)
-        _announce(encoder, notes, len(samples), job)
-        vectors = encoding.encode(encoder, samples, job.stash)
+    with context.timed("encode"):
+        encoder, column = fit_encoder(samples, recipe.encoder, context)
+        workers.broadcast_weights(encoder)
+        samples = conform_samples(encoder, column, samples)
+        _log_plan(encoder, len(samples), job, context)
+        vectors = blocks.encode(encoder, samples, context)
         readable = np.flatnonzero(~np.isnan(vectors[:, 0]))
-        used = readable[spread_rows(len(readable), recipe.max_rows, job.seed)]
+        used = readable[sample_rows(len(readable), recipe.max_rows, job.seed)]
         used = np.union1d(used, readable[known[readable] >= 0])
         views = [np.asarray(vectors if len(used) == len(vectors) else vectors[used], np.float32)]
-        if isinstance(encoder, GradientEncoder) and recipe.views:
-            views.extend(_jittered(encoder, samples, used, job))
+        views.extend(_jittered(encoder, samples, used, job, context))
 
-    with timed(job.seconds, "start"):
-        scaler = Scaler.fit(views[0]) if recipe.start == "graph" else None
+    with context.timed("start"):
+        scaler = Scaler.fit(views[0]) if recipe.rescale else None
         if scaler:
-            team.agree_on_fit(scaler)
+            workers.broadcast_weights(scaler)
             views = [scaler.apply(view) for view in views]
-        prepared = _prepare(np.stack(views), known[used], job)
+        prepared = _prepare(np.stack(views), known[used], job, context)
         n_clusters = prepared.count.chosen
 
-    with timed(job.seconds, "train"):
-        trainer = Trainer(prepared.data, n_clusters, recipe, job.seed, team.strategy)
-        rounds = _train(trainer, job, lambda done: _record(done, prepared, used))
+    with context.timed("train"):
+        trainer = Trainer(prepared.data, n_clusters, recipe, job.seed, workers)
+        rounds = _train(
+            trainer, context, lambda done: job.on_round(done.for_rows(used, prepared.row_of))
+        )
 
-    with timed(job.seconds, "assign"):
-        trust, belief = _judge(prepared, rounds)
-        assigner = Assigner(encoder, scaler, trainer.local_model(), belief)
+    with context.timed("assign"):
+        trust, confidence = _measure_trust(prepared, rounds)
+        assigner = Assigner(encoder, scaler, trainer.local_model(), confidence)
         assigner.order.assign(align_members(rounds[-1].votes, n_clusters))
         assignment = Assignment(samples, vectors, *assigner.assign(vectors))
         names = naming.sort_and_name(assigner, assignment, known, known_names)
@@ -94,60 +92,81 @@ def fit(samples: Samples, job: Job) -> tuple[Assigner, Summary, Assignment]:
         column=column,
         settings=recipe.as_dict() | {"clusters": job.n_clusters or "auto", "seed": job.seed},
         trust=trust,
-        rounds=[_record(done, prepared, used).measures() for done in rounds],
+        rounds=[done.for_rows(used, prepared.row_of).measures() for done in rounds],
         other_counts=list(prepared.count.alternatives),
-        notes=notes,
+        notes=list(context.notes),
     )
     return assigner, summary, assignment
 
 
-def _announce(encoder: Encoder, notes: list[str], n_samples: int, job: Job) -> None:
-    log.info("\n".join([f"Features: {encoder.describe()}.", *notes]))
-    if job.recipe.epochs and job.n_clusters and log.handlers:
+def encode_new(
+    samples: Samples, assigner: Assigner, summary: Summary, context: RunContext
+) -> tuple[Samples, np.ndarray]:
+    """New samples in the form that a fitted model reads, and their encoded rows."""
+    samples = conform_samples(assigner.encoder, summary.column, samples)
+    limits.require_enough_rows(len(samples), to_fit=False)
+    return samples, blocks.encode(assigner.encoder, samples, context)
+
+
+def assign_new(
+    samples: Samples, assigner: Assigner, summary: Summary, context: RunContext
+) -> Assignment:
+    """Encodes and assigns new samples, each without regard to the others."""
+    samples, vectors = encode_new(samples, assigner, summary, context)
+    return Assignment(samples, vectors, *assigner.assign(vectors))
+
+
+def _log_plan(encoder: Encoder, n_samples: int, job: Job, context: RunContext) -> None:
+    context.progress.log(f"Features: {encoder.describe()}.")
+    if job.recipe.epochs and job.n_clusters and context.progress.verbose:
         shape = min(n_samples, job.recipe.max_rows), encoder.n_features, job.n_clusters
-        seconds = forecast.expected_seconds(job.recipe, *shape)
-        log.info(f"Expected training time: about {progress.duration(seconds)}.")
+        seconds = time_estimate.expected_seconds(job.recipe, *shape)
+        context.progress.log(f"Expected training time: about {duration(seconds)}.")
 
 
-def _jittered(encoder: GradientEncoder, samples: Samples, used: np.ndarray, job: Job) -> np.ndarray:
-    count = int(np.clip(ENOUGH_COPIES // len(used), 1, job.recipe.views))
-    return job.stash.keep(
+def _jittered(
+    encoder: Encoder, samples: Samples, used: np.ndarray, job: Job, context: RunContext
+) -> list[np.ndarray]:
+    if not (encoder.can_jitter and job.recipe.views):
+        return []
+    count = int(np.clip(MAX_JITTERED_IMAGES // len(used), 1, job.recipe.views))
+    arrays = context.checkpointed(
         "views", lambda: {"views": encoder.views(samples.values, used.tolist(), count, job.seed)}
-    )["views"]
+    )
+    return list(arrays["views"])
 
 
-def _prepare(views: np.ndarray, known: np.ndarray, job: Job) -> Preparation:
+def _prepare(views: np.ndarray, known: np.ndarray, job: Job, context: RunContext) -> Preparation:
     arguments = views, job.n_clusters, known if (known >= 0).any() else None, job.recipe, job.seed
-    arrays = job.stash.keep("start", lambda: job.stash.team.agree(prepare(*arguments).to_arrays()))
+    arrays = context.checkpointed(
+        "start", lambda: context.workers.broadcast(prepare(*arguments).to_arrays())
+    )
     return Preparation.from_arrays(arrays, views)
 
 
-def _record(done: Round, prepared: Preparation, used: np.ndarray) -> RoundRecord:
-    by_row = (part[prepared.row_of] for part in (done.votes, done.clusters, done.pseudo_labels))
-    return RoundRecord(done.number, done.seconds, done.losses, done.agreement, used, *by_row)
-
-
-def _train(trainer: Trainer, job: Job, record: Callable[[Round], RoundRecord]) -> list[Round]:
-    """Runs the rounds that the stash lacks, and returns them all."""
-    rounds = checkpoints.restore(job.stash, trainer)
+def _train(
+    trainer: Trainer, context: RunContext, on_round: Callable[[Round], object]
+) -> list[Round]:
+    """Runs the rounds that the checkpoint lacks, and returns them all."""
+    recipe, rounds = trainer.recipe, resume.restore(context, trainer)
     if rounds:
-        log.info(f"Resuming after round {rounds[-1].number}.")
+        context.progress.log(f"Resuming after round {rounds[-1].number}.")
     for done in rounds:
-        job.on_round(record(done))
+        on_round(done)
     shape = len(trainer.data.rows), trainer.model.sizes[-1]
-    steps_done = sum(job.recipe.steps_in(done.number, *shape) for done in rounds)
-    with progress.bar("Training", job.recipe.total_steps(*shape), "steps", steps_done):
-        for done in run_rounds(trainer, rounds[-1] if rounds else None):
+    steps_done = sum(recipe.steps_in(done.number, *shape) for done in rounds)
+    with context.progress.bar("Training", recipe.total_steps(*shape), "steps", steps_done) as bar:
+        for done in run_rounds(trainer, rounds[-1] if rounds else None, bar.update):
             rounds.append(done)
-            checkpoints.save(job.stash, trainer, rounds)
-            job.on_round(record(done))
+            resume.save(context, trainer, rounds)
+            on_round(done)
     return rounds
 
 
-def _judge(prepared: Preparation, rounds: list[Round]) -> tuple[Trust, Belief]:
+def _measure_trust(prepared: Preparation, rounds: list[Round]) -> tuple[Trust, Confidence]:
     """Weighs the final clusters against the members' opinions from before they shared any."""
     data, n_clusters, clusters = prepared.data, prepared.count.chosen, rounds[-1].clusters
     first_votes = rounds[0].votes if data.start is None else data.start.T
     trust = Trust.measure(data.rows, clusters, majority(first_votes, n_clusters)[1])
     ceiling = BELIEF_WITHOUT_STRUCTURE if trust.level == "none" else 1.0
-    return trust, Belief.fit(data.rows, ceiling * support(clusters, first_votes, n_clusters))
+    return trust, Confidence.fit(data.rows, ceiling * support(clusters, first_votes, n_clusters))

@@ -117,7 +117,7 @@ def _run() -> None:
     gc.disable()
     import tensorflow as tf
 
-    from kingdra_tf import command, progress
+    from kingdra_tf.cli import command
     from kingdra_tf.data.inputs import Columns
 
     gc.freeze()
@@ -137,8 +137,7 @@ def _run() -> None:
         output_dir=FLAGS.output_dir,
     )
     try:
-        with progress.talking():
-            command.run(request)
+        command.run(request)
     except tf.errors.ResourceExhaustedError as error:  # Memory, a GPU's memory, or the disk.
         cause = error.message.rpartition("; ")[2][:300]
         raise OSError(f"The machine ran out of room: {cause}.") from error

@@ -9,10 +9,10 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
-from kingdra_tf.pseudo_labels.neighbours import renumber
+from kingdra_tf.graph.partitions import renumber
 
 
-def right_rows(labels: ArrayLike, clusters: ArrayLike) -> np.ndarray:
+def correct_rows(labels: ArrayLike, clusters: ArrayLike) -> np.ndarray:
     """Whether each row is right under the best one-to-one map of clusters to classes."""
     labels, clusters = renumber(np.asarray(labels)), renumber(np.asarray(clusters))
     classes, matched = linear_sum_assignment(contingency_matrix(labels, clusters), maximize=True)
@@ -22,7 +22,7 @@ def right_rows(labels: ArrayLike, clusters: ArrayLike) -> np.ndarray:
 
 
 def accuracy(labels: ArrayLike, clusters: ArrayLike) -> float:
-    return float(right_rows(labels, clusters).mean())
+    return float(correct_rows(labels, clusters).mean())
 
 
 SCORES = {"accuracy": accuracy, "nmi": normalized_mutual_info_score, "ari": adjusted_rand_score}

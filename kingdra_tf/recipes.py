@@ -11,7 +11,7 @@ from kingdra_tf.errors import InputError
 
 
 def _setting(default: Any, text: str, **rule: Any) -> Any:
-    """A field with its help text, its type (`of`), and `least`, `above`, `most` or `choices`."""
+    """A field with its help text, its type (`of`), and bounds or `choices`."""
     return field(default=default, metadata={"help": text, **rule})
 
 
@@ -19,61 +19,84 @@ def _setting(default: Any, text: str, **rule: Any) -> Any:
 class Recipe:
     """Everything that decides how the members train. The defaults are the default recipe."""
 
-    members: int = _setting(5, "Networks in the ensemble.", least=1, most=100)
-    rounds: int = _setting(3, "Pseudo-label rounds after the first pass.", least=0)
+    members: int = _setting(5, "Networks in the ensemble.", minimum=1, maximum=100)
+    rounds: int = _setting(3, "Pseudo-label rounds after the first pass.", minimum=0)
     epochs: int | None = _setting(
-        None, "Epochs a round; unset, sized to the data.", least=1, of=int
+        None, "Epochs a round; unset, sized to the data.", minimum=1, of=int
     )
     first_epochs: int | None = _setting(
-        None, "Epochs of the first pass, if different.", least=1, of=int
+        None, "Epochs of the first pass, if different.", minimum=1, of=int
     )
     encoder: str = _setting("auto", "What turns raw samples into vectors.")
     start: str = _setting(
         "graph",
-        "graph: members start from partitions of the neighbour graph, and keep their sizes. "
-        "random: from random weights, aiming at equal sizes, as in the paper.",
+        "Where members start. graph: from partitions of the neighbour graph, whose sizes they "
+        "keep. random: from random weights, aiming at equal sizes, as in the paper.",
         choices=("graph", "random"),
     )
-    max_rows: int = _setting(100_000, "Train on a sample this large; assign the rest.", least=2)
-    views: int = _setting(4, "The most jittered copies of a small grey image to train on.", least=0)
-    widths: tuple[int, ...] = _setting(
-        (), "Units of each hidden layer; unset, sized to the data.", least=1, of=int
+    encode_vectors: bool = _setting(
+        True, "Let the encoder scale or reduce rows of numbers. Off, they are the features."
     )
-    shift_spread: float = _setting(0.7, "Spread of the first layer's initial shifts.", least=0)
+    rescale: bool = _setting(True, "Centre the encoded rows, keep their main axes, and scale them.")
+    shared_statistics: bool = _setting(
+        True, "Normalise labelled batches by the unlabelled batch's statistics, not their own."
+    )
+    class_sampling: str = _setting(
+        "sqrt",
+        "How labelled batches draw from the classes: equally, or by the square root of their size.",
+        choices=("equal", "sqrt"),
+    )
+    partial_rounds: bool = _setting(
+        True, "Train on a round that finds fewer than K pseudo-classes. Off, reuse an earlier set."
+    )
+    max_rows: int = _setting(100_000, "Train on a sample this large; assign the rest.", minimum=2)
+    views: int = _setting(
+        4, "The most jittered copies of a small grey image to train on.", minimum=0
+    )
+    widths: tuple[int, ...] = _setting(
+        (), "Units of each hidden layer; unset, sized to the data.", minimum=1, of=int
+    )
+    shift_spread: float = _setting(0.7, "Spread of the first layer's initial shifts.", minimum=0)
     normalise_logits: bool = _setting(False, "Batch-normalise the last layer too.")
     noise: float = _setting(
         1.2,
         "The noise's standard deviation. After a graph start it is multiplied by the "
         "squared distance between neighbours.",
-        least=0,
+        minimum=0,
     )
     loss: str | Callable[..., Any] = _setting("im", "The clustering loss.", choices=("im", "dot"))
-    first_loss_weight: float = _setting(0.2, "The clustering loss's weight at first.", least=0)
-    loss_weight: float = _setting(0.2, "Its weight in the rounds.", least=0)
-    mu: float = _setting(4.0, "The weight of H(Y) against H(Y|X) in the IM loss.", least=0)
+    first_loss_weight: float = _setting(0.2, "The clustering loss's weight at first.", minimum=0)
+    loss_weight: float = _setting(0.2, "The clustering loss's weight in the rounds.", minimum=0)
+    mu: float = _setting(4.0, "The weight of H(Y) against H(Y|X) in the IM loss.", minimum=0)
     marginal_memory: float = _setting(
-        0.5, "The share of earlier batches in the marginal behind H(Y).", least=0, most=0.99
+        0.5, "The share of earlier batches in the marginal behind H(Y).", minimum=0, maximum=0.99
     )
-    dot_scale: float = _setting(10.0, "Multiplies those weights for the dot loss.", least=0)
-    reconstruction_weight: float = _setting(1.0, "0 turns the decoder off.", least=0)
+    dot_scale: float = _setting(
+        10.0, "Multiplies the clustering loss's weights for the dot loss.", minimum=0
+    )
+    reconstruction_weight: float = _setting(
+        1.0, "Weight of the decoder's loss; 0 turns the decoder off.", minimum=0
+    )
     layer_weights: tuple[float, ...] = _setting(
         (1.0, 0.1),
         "Reconstruction weights from the input up; the last one repeats.",
-        least=0,
+        minimum=0,
         of=float,
     )
-    consistency_weight: float = _setting(1.0, "Weight of the clean-to-noisy KL.", least=0)
-    supervised_weight: float = _setting(1.0, "Weight of the pseudo-label loss.", least=0)
-    neighbour_weight: float = _setting(1.0, "Weight of the neighbour loss.", least=0)
-    t_pos: float = _setting(0.8, "Share of members behind a positive edge.", above=0, most=1)
-    t_neg: float = _setting(0.6, "Share of members behind a negative edge.", above=0, most=1)
+    consistency_weight: float = _setting(1.0, "Weight of the clean-to-noisy KL.", minimum=0)
+    supervised_weight: float = _setting(1.0, "Weight of the pseudo-label loss.", minimum=0)
+    neighbour_weight: float = _setting(1.0, "Weight of the neighbour loss.", minimum=0)
+    t_pos: float = _setting(0.8, "Share of members behind a positive edge.", above=0, maximum=1)
+    t_neg: float = _setting(0.6, "Share of members behind a negative edge.", above=0, maximum=1)
     min_confidence: float = _setting(
-        0.0, "A row gets edges only if every member is surer than this.", least=0, most=1
+        0.0, "A row gets edges only if every member is surer than this.", minimum=0, maximum=1
     )
-    batch_size: int = _setting(256, "Rows a step, over all replicas.", least=2)
+    batch_size: int = _setting(256, "Rows a step, over all replicas.", minimum=2)
     shuffle: bool = _setting(True, "Off, every epoch takes the rows in their given order.")
     learning_rate: float = _setting(0.01, "Adam's learning rate.", above=0)
-    last_learning_rate: float = _setting(0.2, "Its share left by the last round.", above=0, most=1)
+    last_learning_rate: float = _setting(
+        0.2, "The share of the learning rate left in the last round.", above=0, maximum=1
+    )
     precision: str = _setting(
         "auto",
         "The type of training products; auto is bfloat16 where the hardware has it.",
@@ -134,19 +157,27 @@ def _check(setting: dataclasses.Field, value: Any) -> None:
         problem = f"of type {kind.__name__}"
     elif "choices" in rule and value not in rule["choices"]:
         problem = f"one of {', '.join(rule['choices'])}"
-    elif "least" in rule and not value >= rule["least"]:
-        problem = f"at least {rule['least']}"
+    elif "minimum" in rule and not value >= rule["minimum"]:
+        problem = f"at least {rule['minimum']}"
     elif "above" in rule and not value > rule["above"]:
         problem = f"above {rule['above']}"
-    elif "most" in rule and not value <= rule["most"]:
-        problem = f"at most {rule['most']}"
+    elif "maximum" in rule and not value <= rule["maximum"]:
+        problem = f"at most {rule['maximum']}"
     if problem:
         raise InputError(f"{setting.name} must be {problem}; got {value!r}.")
 
 
+PAPER_HANDLING: dict[str, Any] = {
+    "encode_vectors": False,
+    "rescale": False,
+    "shared_statistics": False,
+    "class_sampling": "equal",
+    "partial_rounds": False,
+}
 _PAPER = Recipe(
     members=10,
     start="random",
+    **PAPER_HANDLING,
     max_rows=10**9,
     views=0,
     widths=(1200, 1200),

@@ -87,5 +87,5 @@ def test_members_are_matched_before_they_are_counted():
 
 
 def test_graph_functions_need_no_tensorflow():
-    code = "import sys, kingdra_tf.pseudo_labels.start; print('tensorflow' in sys.modules)"
+    code = "import sys, kingdra_tf.graph.start; print('tensorflow' in sys.modules)"
     assert python("-c", code).stdout.strip() == "False"

@@ -7,8 +7,8 @@ from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from kingdra_tf import InputError
-from kingdra_tf.outputs import run_folder
-from kingdra_tf.outputs.assignments import inert
+from kingdra_tf.cli import run_folder
+from kingdra_tf.outputs.assignments import escape_formula
 from tests.helpers import command, python, results, shapes, texts
 
 QUICK = "--members=2", "--rounds=1"
@@ -164,4 +164,4 @@ def test_refused_input_leaves_the_folder_free(tmp_path):
     ("text", "quoted"), [("=A1", True), (" +A1", True), ("-2", False), ("a=b", False)]
 )
 def test_formulas_are_made_inert(text, quoted):
-    assert inert(text) == "'" * quoted + text
+    assert escape_formula(text) == "'" * quoted + text

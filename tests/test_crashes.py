@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kingdra_tf import InputError, Kingdra, Recipe, encoding
+from kingdra_tf import InputError, Kingdra, Recipe
 from kingdra_tf.data.in_memory import as_samples
-from kingdra_tf.encoders import cache
-from kingdra_tf.encoders.choose import fit_encoder, suited_to
+from kingdra_tf.encoders import blocks, cache
+from kingdra_tf.encoders.choose import conform_samples, fit_encoder
 from kingdra_tf.encoders.images import PixelEncoder
-from kingdra_tf.files import whole
-from kingdra_tf.stash import Stash
+from kingdra_tf.runtime.checkpoints import CheckpointStore
+from kingdra_tf.runtime.context import RunContext
+from kingdra_tf.runtime.files import atomic_write
 from tests.helpers import ROOT, blobs, command, shapes
 
 KEYS = [str(row).encode() for row in range(600)]
@@ -70,24 +71,28 @@ def test_full_disk_gives_one_message_and_the_run_goes_on_later(unbroken, tmp_pat
 
 def test_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
     (tmp_path / "a").write_text("old")
-    with pytest.raises(KeyboardInterrupt), whole(tmp_path / "a") as draft:
+    with pytest.raises(KeyboardInterrupt), atomic_write(tmp_path / "a") as draft:
         draft.write_text("half")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
 def test_only_missing_or_damaged_blocks_are_encoded_again(tmp_path, monkeypatch):
-    monkeypatch.setattr(encoding, "BLOCK", 4)
+    monkeypatch.setattr(blocks, "BLOCK", 4)
     samples, encoder, sizes = as_samples(shapes(14)[0]), PixelEncoder((28, 28, 1)), []
     expected = encoder.encode(samples.values)
-    encoding.encode(encoder, samples, Stash(tmp_path))
+    blocks.encode(encoder, samples, RunContext(checkpoints=CheckpointStore(tmp_path)))
     (tmp_path / "encoded-12.npz").unlink()
     data = bytearray((tmp_path / "encoded-4.npz").read_bytes())
     data[5000] ^= 1
     (tmp_path / "encoded-4.npz").write_bytes(data)
     encode = PixelEncoder.encode
-    monkeypatch.setattr(PixelEncoder, "encode", lambda e, v: sizes.append(len(v)) or encode(e, v))
-    np.testing.assert_array_equal(encoding.encode(encoder, samples, Stash(tmp_path)), expected)
+    monkeypatch.setattr(
+        PixelEncoder, "encode", lambda e, v, _: sizes.append(len(v)) or encode(e, v)
+    )
+    np.testing.assert_array_equal(
+        blocks.encode(encoder, samples, RunContext(checkpoints=CheckpointStore(tmp_path))), expected
+    )
     assert sizes == [4, 2]
 
 
@@ -105,7 +110,7 @@ def cached(tmp_path, monkeypatch):
             computed.extend(rows)
             return EXPECTED[rows]
 
-        np.testing.assert_array_equal(cache.through_cache("test", KEYS, 2, compute), EXPECTED)
+        np.testing.assert_array_equal(cache.cached_vectors("test", KEYS, 2, compute), EXPECTED)
         return computed
 
     return encode
@@ -146,7 +151,7 @@ def test_diverged_training_is_neither_kept_nor_returned(tmp_path, learning_rate)
 def test_numbers_are_read_by_the_whole_column_not_by_the_block(monkeypatch):
     cells = ["1,5", "2,25", "3,5", "4,75"] * 5 + ["unknown", "1,250"]
     samples = as_samples(pd.DataFrame({"weight": cells}))
-    encoder = fit_encoder(samples, "auto", [])[0]
-    monkeypatch.setattr(encoding, "BLOCK", 1)
-    vectors = encoding.encode(encoder, suited_to(encoder, None, samples), Stash())
+    encoder = fit_encoder(samples, "auto", RunContext())[0]
+    monkeypatch.setattr(blocks, "BLOCK", 1)
+    vectors = blocks.encode(encoder, conform_samples(encoder, None, samples), RunContext())
     np.testing.assert_array_equal(vectors, encoder.encode(samples.values))

@@ -10,7 +10,8 @@ import pytest
 
 from experiments import made_up, tables
 from experiments.comparison.__main__ import parse_flags
-from kingdra_tf import command, main
+from kingdra_tf import main
+from kingdra_tf.cli import command
 from kingdra_tf.data.named import load_dataset
 from tests.helpers import ROOT, blobs, shapes, texts
 

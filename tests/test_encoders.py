@@ -5,18 +5,19 @@ import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from kingdra_tf import InputError, progress
+from kingdra_tf import InputError
 from kingdra_tf.data.in_memory import as_samples
 from kingdra_tf.encoders import cache
 from kingdra_tf.encoders.choose import fit_encoder
 from kingdra_tf.encoders.tables import TableEncoder
 from kingdra_tf.metrics import accuracy
+from kingdra_tf.runtime.context import RunContext
 from tests.helpers import quick, shapes, texts
 
 
-def encode(data, name="auto", notes=None):
+def encode(data, name="auto"):
     samples = as_samples(data)
-    return fit_encoder(samples, name, [] if notes is None else notes)[0].encode(samples.values)
+    return fit_encoder(samples, name, RunContext())[0].encode(samples.values)
 
 
 def test_cache_computes_each_content_once_and_mends_damage():
@@ -27,7 +28,7 @@ def test_cache_computes_each_content_once_and_mends_damage():
             asked.append([keys[row] for row in rows])
             return np.array([[keys[row][0]] for row in rows])
 
-        return cache.through_cache(encoder_id, keys, 1, compute)[:, 0].tolist()
+        return cache.cached_vectors(encoder_id, keys, 1, compute)[:, 0].tolist()
 
     assert through([b"a", b"b", b"a"]) == [97, 98, 97]
     assert through([b"c", b"b"]) == [99, 98]
@@ -86,10 +87,10 @@ def test_sentences_know_meaning_and_accents():
 @pytest.mark.pretrained
 def test_bar_counts_a_row_once_however_many_text_columns_it_has():
     table = pd.DataFrame({"title": texts(40)[0], "body": texts(40, seed=1)[0]})
-    encoder = TableEncoder.fit(table, dict.fromkeys(table, "text"), "auto", [])
-    with progress.talking(), progress.bar("Encoding", 100, "samples") as bar:
-        encoder.encode(table)
-        assert 38 <= bar.n <= 40
+    encoder = TableEncoder.fit(table, dict.fromkeys(table, "text"), "auto", RunContext())
+    counts = []
+    encoder.encode(table, counts.append)
+    assert 38 <= sum(counts) <= 40
 
 
 @pytest.mark.pretrained

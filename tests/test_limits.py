@@ -8,12 +8,14 @@ from PIL import Image
 from scipy import sparse
 
 from experiments import oversized
-from kingdra_tf import InputError, Kingdra, Recipe, encoding, limits
+from kingdra_tf import InputError, Kingdra, Recipe
 from kingdra_tf.data.in_memory import as_samples
 from kingdra_tf.data.inputs import read_input
+from kingdra_tf.encoders import blocks
 from kingdra_tf.encoders.images import PixelEncoder
 from kingdra_tf.metrics import accuracy
-from kingdra_tf.stash import Stash
+from kingdra_tf.runtime import limits
+from kingdra_tf.runtime.context import RunContext
 from tests.helpers import ROOT, blobs
 
 
@@ -100,7 +102,9 @@ def test_memory_does_not_grow_with_the_raw_images(tmp_path):
     Image.new("RGB", (400, 400), "red").save(tmp_path / "a.png")
     encoder = PixelEncoder((4, 4, 1))
     few, many = (
-        peak_of(lambda n=n: encoding.encode(encoder, as_samples([tmp_path / "a.png"] * n), Stash()))
+        peak_of(
+            lambda n=n: blocks.encode(encoder, as_samples([tmp_path / "a.png"] * n), RunContext())
+        )
         for n in (10, 200)
     )
     assert many - few < 4 * 400 * 400 * 3

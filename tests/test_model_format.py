@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from kingdra_tf import InputError, Kingdra
-from kingdra_tf.outputs.model_folder import FORMAT_VERSION
+from kingdra_tf.model.folder import FORMAT_VERSION
 from tests.models import FOLDER, inputs_of
 
 CASES = sorted(FOLDER.glob("v*/*"))

@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import pandas as pd
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -151,7 +152,7 @@ def test_images_of_every_sort_load_upright(tmp_path):
     image.save(tmp_path / "grey.JPG")
     image.convert("CMYK").save(tmp_path / "cmyk.jpeg")
     image.convert("RGB").save(tmp_path / "web.webp")
-    image.convert("RGB").save(tmp_path / "phone.heic")
+    pillow_heif.from_pillow(image.convert("RGB")).save(tmp_path / "phone.heic")
     image.rotate(90, expand=True).save(tmp_path / "turned.jpg", exif=turned)
     Image.fromarray(grey.astype(np.uint16) * 200).save(tmp_path / "deep.png")
     Image.fromarray(np.dstack([0 * grey] * 3 + [255 - grey])).save(tmp_path / "alpha.png")

@@ -6,8 +6,9 @@ import tensorflow as tf
 
 from kingdra_tf import InputError, Kingdra, Recipe, fitting, recipes
 from kingdra_tf.metrics import accuracy
+from kingdra_tf.runtime.workers import Workers
 from kingdra_tf.training import rounds
-from kingdra_tf.training.batches import TrainingSet, plan_round, serve
+from kingdra_tf.training.batches import TrainingSet, plan_batches, serve
 from kingdra_tf.training.trainer import Trainer
 from tests.helpers import blobs
 
@@ -21,7 +22,7 @@ DATA = TrainingSet(ROWS[None], neighbours=np.arange(90)[::-1, None])
 
 
 def trained(recipe, strategy=ONE):
-    trainer = Trainer(DATA, 3, recipe, 0, strategy)
+    trainer = Trainer(DATA, 3, recipe, 0, Workers(strategy))
     # With the usual epsilon, Adam turns the rounding error of a zero gradient into a full step.
     trainer.optimizer.epsilon = 1e-3
     losses = trainer.train(1, 6, np.tile(LABELS, (recipe.members, 1)))
@@ -58,7 +59,7 @@ def test_xla_and_bfloat16_stay_close_to_plain_float32():
 
 
 def test_replicas_get_their_own_rows_and_noise():
-    plan = plan_round(DATA, None, 1, 16, [np.random.default_rng(0)])
+    plan = plan_batches(DATA, None, 1, 16, [np.random.default_rng(0)])
     rows, noise, _ = next(serve(plan, tf.constant(ROWS), 2).as_numpy_iterator())
     assert len(np.unique(rows[:, 0, 0].reshape(16, -1), axis=0)) == 16
     assert not noise[:, :, 0].any() and noise[:, :, 1].all()
@@ -67,7 +68,7 @@ def test_replicas_get_their_own_rows_and_noise():
 
 def test_supervised_batches_draw_equally_from_each_class():
     targets = np.array([[0] * 70 + [1] * 10 + [2] * 2 + [-1] * 8])
-    plan = plan_round(DATA, targets, 4, 12, [np.random.default_rng(0)])
+    plan = plan_batches(DATA, targets, 4, 12, [np.random.default_rng(0)])
     assert [np.bincount(step[0]).tolist() for step in plan.targets] == [[4, 4, 4]] * 4
     np.testing.assert_array_equal(targets[0][plan.rows[:, :, 2]], plan.targets)
 
@@ -76,7 +77,7 @@ def test_round_with_too_few_classes_reuses_the_best_earlier_set(monkeypatch):
     short, lopsided = LABELS.clip(max=1), np.r_[[0] * 88, 1, 2]
     found = iter([short, LABELS, lopsided, short])
     monkeypatch.setattr(rounds, "extract_pseudo_labels", lambda *_: next(found))
-    trainer = Trainer(DATA, 3, replace(SMALL, rounds=3, epochs=1), 0, tf.distribute.get_strategy())
+    trainer = Trainer(DATA, 3, replace(SMALL, rounds=3, epochs=1), 0, Workers())
     done = list(rounds.run_rounds(trainer))
     expected = [np.full(90, -1), LABELS, lopsided, LABELS]
     np.testing.assert_array_equal([round_.pseudo_labels for round_ in done], expected)

@@ -18,6 +18,7 @@ from tensorflow.python.framework import kernels
 
 from kingdra_tf import Recipe
 from kingdra_tf.metrics import accuracy
+from kingdra_tf.runtime.workers import Workers
 from kingdra_tf.training.batches import TrainingSet
 from kingdra_tf.training.trainer import Trainer
 from tests.helpers import ROOT, blobs, command, results, texts
@@ -152,7 +153,7 @@ def test_every_op_of_the_step_has_a_gpu_kernel(loss):
     rows, labels = blobs([10, 10])
     data = TrainingSet(rows[None], np.zeros((20, 1), int), prior=np.full((1, 2), 0.5))
     recipe = Recipe(members=1, loss=loss, precision="bfloat16")
-    trainer = Trainer(data, 2, recipe, 0, tf.distribute.get_strategy())
+    trainer = Trainer(data, 2, recipe, 0, Workers())
     trainer.train(0, 1, labels[None])
     graph = trainer._run._list_all_concrete_functions()[0].graph.as_graph_def()
     nodes = [node for function in graph.library.function for node in function.node_def]

@@ -12,10 +12,10 @@ import keras
 import numpy as np
 
 from experiments.comparison.method import Method, Outcome, Settings, Task
-from kingdra_tf.files import whole
 from kingdra_tf.metrics import accuracy
-from kingdra_tf.outputs.board import scored
+from kingdra_tf.outputs.tensorboard import scored
 from kingdra_tf.pseudo_labels.matching import majority
+from kingdra_tf.runtime.files import atomic_write
 
 Cell = dict[str, Any]
 KEY = ("data", "method", "seed", "settings")
@@ -32,7 +32,7 @@ def is_stored(path: Path, key: Cell) -> bool:
 
 def store(path: Path, cell: Cell) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with filelock.FileLock(path.with_suffix(".lock")), whole(path) as draft:
+    with filelock.FileLock(path.with_suffix(".lock")), atomic_write(path) as draft:
         draft.write_text("".join(json.dumps(entry) + "\n" for entry in [*read(path), cell]))
 
 

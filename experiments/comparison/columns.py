@@ -13,6 +13,7 @@ from kingdra_tf.data.named import load_dataset
 from kingdra_tf.data.samples import Samples
 from kingdra_tf.encoders.choose import fit_encoder
 from kingdra_tf.recipes import RECIPES, resolve
+from kingdra_tf.runtime.context import RunContext
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,9 @@ class Column:
 
     def features(self, samples: Samples) -> np.ndarray:
         name = "none" if samples.kind == "vectors" else self.recipe.encoder
-        return np.asarray(fit_encoder(samples, name, [])[0].encode(samples.values), np.float32)
+        return np.asarray(
+            fit_encoder(samples, name, RunContext())[0].encode(samples.values), np.float32
+        )
 
 
 def _named(name: str, _: Path) -> Samples:

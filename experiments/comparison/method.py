@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kingdra_tf.recipes import RECIPES, Recipe
-from kingdra_tf.results import RoundRecord
+from kingdra_tf.training.rounds import Round
 
 Settings = dict[str, Any]
 
@@ -42,7 +42,7 @@ class Outcome:
     """
 
     clusters: np.ndarray
-    rounds: list[RoundRecord] = field(default_factory=list)
+    rounds: list[Round] = field(default_factory=list)
     reused_seconds: float = 0.0
 
 

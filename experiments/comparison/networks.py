@@ -7,8 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kingdra_tf import hardware
 from kingdra_tf.ladder.layers import Tensor
+from kingdra_tf.runtime import hardware
 
 CODE_WIDTHS, CODE = (500, 500, 2000), 10
 WIDE = (1200, 1200)

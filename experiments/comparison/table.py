@@ -1,4 +1,4 @@
-"""Stored cells as Markdown: our table beside the paper's, and each cell's schedule."""
+"""FittedLayer cells as Markdown: our table beside the paper's, and each cell's schedule."""
 
 import math
 from collections import defaultdict

@@ -13,19 +13,16 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageOps
 
-from kingdra_tf import limits
 from kingdra_tf.errors import InputError
+from kingdra_tf.runtime import limits
 
-pillow_heif.register_heif_opener()
-# Pillow refuses twice this many pixels. Its own figure is below a 200-megapixel phone's.
-if Image.MAX_IMAGE_PIXELS:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, limits.LIMITS["pixels in an image"] // 2)
+_PIXEL_GUARD_LOCK = threading.Lock()
 UNREADABLE = (OSError, ValueError, SyntaxError, EOFError)
 
 SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".heic", ".heif", ".avif", ".bmp", ".gif"}
 SUFFIXES |= {".tif", ".tiff", ".pgm", ".ppm"}
 # No encoder looks at more than 224 px, so a larger file is decoded at no less than four times that.
-ENOUGH_PIXELS = 896
+MIN_DECODED_SIDE = 896
 
 
 class Images(ABC):
@@ -40,7 +37,7 @@ class Images(ABC):
 
     def preview(self, index: int, side: int) -> Image.Image:
         """A readable image, shrunk to fit `side` x `side`."""
-        return _shrunk(self.load(index), side)
+        return _thumbnail(self.load(index), side)
 
     def digest(self, index: int) -> bytes:
         """Identifies the image by its content."""
@@ -60,16 +57,17 @@ class ImagesInMemory(Images):
 
     def load(self, index: int) -> np.ndarray:
         image = self.images[index]
-        return _upright(image) if isinstance(image, Image.Image) else as_uint8(image, index)
+        return _oriented_pixels(image) if isinstance(image, Image.Image) else as_uint8(image, index)
 
 
 class ImageFiles(Images):
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = paths
+        pillow_heif.register_heif_opener()
         for path in paths:
             try:
                 with suppress(*UNREADABLE):
-                    Image.open(path).close()  # Reads the header alone.
+                    _open(path).close()  # Reads the header alone.
             except Image.DecompressionBombError:
                 most = limits.LIMITS["pixels in an image"]
                 raise InputError(
@@ -81,13 +79,13 @@ class ImageFiles(Images):
         return len(self.paths)
 
     def preview(self, index: int, side: int) -> Image.Image:
-        return _shrunk(self.load(index, enough=side), side)
+        return _thumbnail(self.load(index, enough=side), side)
 
-    def load(self, index: int, enough: int = ENOUGH_PIXELS) -> np.ndarray | None:
+    def load(self, index: int, enough: int = MIN_DECODED_SIDE) -> np.ndarray | None:
         try:
-            with Image.open(self.paths[index]) as image:
+            with _open(self.paths[index]) as image:
                 image.draft(None, (enough, enough))
-                return _upright(image)
+                return _oriented_pixels(image)
         except UNREADABLE:
             return None
 
@@ -99,7 +97,7 @@ class ImageFiles(Images):
             return b""
 
 
-class SomeImages(Images):
+class ImageSubset(Images):
     """Some of another collection's images."""
 
     def __init__(self, images: Images, rows: range | np.ndarray) -> None:
@@ -137,6 +135,17 @@ class SpooledImages(Images):
             return np.frombuffer(self._file.read(size), np.uint8).reshape(shape)
 
 
+def _open(path: Path) -> Image.Image:
+    """Reads the header under our limit on pixels. Pillow's is below a 200-megapixel phone's."""
+    with _PIXEL_GUARD_LOCK:
+        before = Image.MAX_IMAGE_PIXELS
+        Image.MAX_IMAGE_PIXELS = limits.LIMITS["pixels in an image"] // 2  # It refuses twice this.
+        try:
+            return Image.open(path)
+        finally:
+            Image.MAX_IMAGE_PIXELS = before
+
+
 def as_uint8(image: Any, index: int) -> np.ndarray:
     """An array's pixels on the 0 to 255 scale, with any alpha laid over white."""
     pixels = np.asarray(image)
@@ -156,17 +165,17 @@ def as_uint8(image: Any, index: int) -> np.ndarray:
                 f"Pixels must run from 0 to 255, or from 0 to 1; image {index} has {low} to {high}."
             )
         pixels = np.round(pixels * (255 / top)).astype(np.uint8)
-    return _upright(Image.fromarray(pixels)) if pixels.shape[-1] == 4 else pixels
+    return _oriented_pixels(Image.fromarray(pixels)) if pixels.shape[-1] == 4 else pixels
 
 
-def _shrunk(pixels: np.ndarray | None, side: int) -> Image.Image:
+def _thumbnail(pixels: np.ndarray | None, side: int) -> Image.Image:
     assert pixels is not None
     image = Image.fromarray(pixels if pixels.shape[-1] == 3 else pixels[..., 0])
     image.thumbnail((side, side))
     return image
 
 
-def _upright(image: Image.Image) -> np.ndarray:
+def _oriented_pixels(image: Image.Image) -> np.ndarray:
     if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:  # Else it would only be copied.
         image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):
@@ -177,4 +186,4 @@ def _upright(image: Image.Image) -> np.ndarray:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     if image.mode not in ("L", "RGB"):
         image = image.convert("L" if image.mode == "1" else "RGB")
-    return np.atleast_3d(np.asarray(image.reduce(max(1, min(image.size) // ENOUGH_PIXELS))))
+    return np.atleast_3d(np.asarray(image.reduce(max(1, min(image.size) // MIN_DECODED_SIDE))))

@@ -12,11 +12,11 @@ from PIL import Image
 from scipy import sparse
 from sklearn.utils import check_array
 
-from kingdra_tf import limits
 from kingdra_tf.data.cells import as_strings
 from kingdra_tf.data.images import ImageFiles, ImagesInMemory, SpooledImages
 from kingdra_tf.data.samples import Samples
 from kingdra_tf.errors import InputError
+from kingdra_tf.runtime import limits
 
 
 def as_samples(data: Any) -> Samples:
@@ -44,7 +44,7 @@ def as_samples(data: Any) -> Samples:
     elif not isinstance(data, list | tuple):
         data = np.asarray(data)
     if getattr(data, "ndim", 1) == 0 or not len(data):
-        raise InputError("Clustering needs at least 2 rows; the data has 0 samples.")
+        limits.require_enough_rows(0)
     if isinstance(data[0], Path):
         return Samples("images", ImageFiles(list(data)), [str(path) for path in data])
     if isinstance(data[0], Image.Image) or np.ndim(data[0]) >= 2:

@@ -12,12 +12,12 @@ import pandas as pd
 from python_calamine import CalamineError
 from scipy import sparse
 
-from kingdra_tf import limits
 from kingdra_tf.data import images, tables
 from kingdra_tf.data.cells import as_string, as_strings, find_column
 from kingdra_tf.data.in_memory import as_samples
 from kingdra_tf.data.samples import Samples
 from kingdra_tf.errors import InputError
+from kingdra_tf.runtime import limits
 
 TEXT_SUFFIXES = {".txt", ".md", ".text", ".rst", ".eml"}
 ARRAY_SUFFIXES = {".npy", ".npz"}
@@ -91,7 +91,7 @@ def _from_table(path: Path, columns: Columns) -> Samples:
     notes: list[str] = []
     table = as_samples(tables.read_table(path, notes)).values
     if table.empty:
-        raise InputError(f"Clustering needs at least 2 rows; {path} has 0.")
+        limits.require_enough_rows(0)
     text, id_column, label = (
         name and find_column(name, table) for name in (columns.text, columns.id, columns.label)
     )

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn import datasets
 from sklearn.preprocessing import normalize
 
-from kingdra_tf.arrays import spread_rows
+from kingdra_tf.arrays import sample_rows
 from kingdra_tf.data.in_memory import as_samples, from_stream
 from kingdra_tf.data.samples import Samples
 from kingdra_tf.errors import InputError
@@ -52,7 +52,7 @@ def _reuters() -> Samples:
     rows = np.flatnonzero(in_topic.sum(axis=1) == 1)
     documents = corpus.data[rows]
     terms = np.sort(np.argsort(-documents.getnnz(axis=0), kind="stable")[:REUTERS_TERMS])
-    sample = spread_rows(len(rows), REUTERS_ROWS)
+    sample = sample_rows(len(rows), REUTERS_ROWS)
     vectors = normalize(documents[sample][:, terms].toarray()) * np.sqrt(len(terms))
     labels = np.array(REUTERS_TOPICS)[in_topic[rows[sample]].argmax(axis=1)]
     return Samples("vectors", vectors.astype(np.float32), labels=labels)

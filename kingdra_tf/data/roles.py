@@ -10,7 +10,7 @@ from kingdra_tf.data.cells import as_numbers, as_strings
 from kingdra_tf.errors import InputError
 
 USED = ("number", "category", "text")
-MOST_CATEGORIES = 100
+MAX_CATEGORIES = 100
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|key)$|^unnamed)|[a-z]I[dD]$")
 DATE = (
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[a-z]{3,9})[-/. ]\d{2,4}"
@@ -66,7 +66,7 @@ def _role(column: pd.Series, chosen: bool) -> str:
         return "constant"
     if column.dtype.kind in "mM" or filled.str.fullmatch(DATE).mean() > 0.9:
         return "date"
-    varied = n_distinct > min(MOST_CATEGORIES, len(filled) / 2)
+    varied = n_distinct > min(MAX_CATEGORIES, len(filled) / 2)
     spaced = filled.str.count(r"\s+").mean() >= 2
     unspaced_script = filled.str.contains("[\u0e00-\u0e7f\u3040-\u9fff]{5}").mean() > 0.5
     if varied and (spaced or unspaced_script):

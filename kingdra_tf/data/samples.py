@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from kingdra_tf import limits
 from kingdra_tf.arrays import row_chunks
-from kingdra_tf.data.images import SomeImages
+from kingdra_tf.data.images import ImageSubset
 from kingdra_tf.errors import InputError
+from kingdra_tf.runtime import limits
 
 Kind = Literal["vectors", "images", "texts", "table"]
 
@@ -65,7 +65,7 @@ class Samples:
         """Those rows, with their labels but without their ids."""
         values: Any
         if self.kind == "images":
-            values = SomeImages(self.values, rows)
+            values = ImageSubset(self.values, rows)
         elif self.kind == "texts":
             values = [self.values[row] for row in rows]
         else:

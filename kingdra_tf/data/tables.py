@@ -7,6 +7,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,9 @@ import clevercsv
 import pandas as pd
 from pyarrow import parquet
 
-from kingdra_tf import limits
 from kingdra_tf.data.cells import as_numbers, as_string
 from kingdra_tf.errors import InputError
+from kingdra_tf.runtime import limits
 
 DELIMITED = {".csv", ".tsv", ".tab"}
 SPREADSHEETS = {".xlsx", ".xlsm", ".xls", ".ods"}
@@ -27,8 +28,6 @@ SUFFIXES = DELIMITED | SPREADSHEETS | JSON_LINES | {".parquet"}
 SNIFFED_CHARACTERS = 20_000
 BYTES_PER_CELL = 130  # While a delimited file is read.
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")  # StringIO would take four bytes a character.
-
-csv.field_size_limit(2**30)
 
 
 def suffix_of(path: Path) -> str:
@@ -74,7 +73,8 @@ def read_table(path: Path, notes: list[str]) -> pd.DataFrame:
     if suffix in JSON_LINES:
         return pd.DataFrame(_records(path), dtype=object)
     if suffix in DELIMITED:
-        return _under_header(_delimited(path), path, notes)
+        with _long_fields():
+            return _under_header(_delimited(path), path, notes)
     book = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="calamine")
     name = max(book, key=lambda sheet: book[sheet].size)
     if sum(sheet.size > 0 for sheet in book.values()) > 1:
@@ -91,6 +91,16 @@ def _records(path: Path) -> list[dict]:
         except (json.JSONDecodeError, AttributeError):
             raise InputError(f"Line {number} of {path} is not a JSON object.") from None
     return records
+
+
+@contextmanager
+def _long_fields() -> Iterator[None]:
+    """Lifts the `csv` module's limit on a cell's length, which is global, for the block alone."""
+    before = csv.field_size_limit(2**30)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
 
 
 def _delimited(path: Path) -> list[list[str]]:
@@ -116,7 +126,7 @@ def _under_header(grid: list[list[str]], path: Path, notes: list[str]) -> pd.Dat
     """Finds the header below any title, and drops blank rows and columns."""
     numbered = [(n, row) for n, row in enumerate(grid, start=1) if any(map(str.strip, row))]
     if not numbered:
-        raise InputError(f"Clustering needs at least 2 rows; {path} has 0.")
+        limits.require_enough_rows(0)
     filled = [sum(bool(cell.strip()) for cell in row) for _, row in numbered[:200]]
     usual = max(Counter(filled).items(), key=lambda item: item[::-1])[0]
     # A header may leave one cell empty, above an index column.

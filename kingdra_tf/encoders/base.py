@@ -1,5 +1,6 @@
 """What every encoder offers."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import keras
@@ -7,11 +8,12 @@ import numpy as np
 import tensorflow as tf
 
 from kingdra_tf.data.samples import Kind
+from kingdra_tf.runtime.progress import Advance, ignore_progress
 
 serializable = keras.saving.register_keras_serializable("kingdra_tf")
 
 
-class Stored(keras.layers.Layer):
+class FittedLayer(keras.layers.Layer):
     """A layer that is rebuilt from its constructor's arguments, which become its attributes."""
 
     def __init__(self, **arguments: Any) -> None:
@@ -34,18 +36,23 @@ class Stored(keras.layers.Layer):
         return cls(**{k: keras.saving.deserialize_keras_object(v) for k, v in config.items()})
 
 
-class Encoder(Stored):
+class Encoder(FittedLayer):
     """`call` maps a batch of raw samples to [batch, features] in TensorFlow ops alone."""
 
     kind: ClassVar[Kind]
+    can_jitter: ClassVar[bool] = False
     n_features: int
 
     def input_specs(self) -> Any:
         """The `tf.TensorSpec` that `call` takes, or a dict of them."""
         raise NotImplementedError
 
-    def encode(self, values: Any) -> np.ndarray:
+    def encode(self, values: Any, advance: Advance = ignore_progress) -> np.ndarray:
         """`call` over all of a `Samples.values`: [samples, features], NaN where unreadable."""
+        raise NotImplementedError
+
+    def views(self, values: Any, rows: Sequence[int], count: int, seed: int) -> np.ndarray:
+        """If `can_jitter`, encodings of distorted copies of the rows: [count, rows, features]."""
         raise NotImplementedError
 
     def describe(self) -> str:

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 PASSAGE_WORDS = 10
-LEAST_SHARE, LEAST_TEXTS = 0.03, 5
-LEAST_WORDS_LEFT = 3
-MOST_PASSAGES = 50
+MIN_SHARE, MIN_TEXTS = 0.03, 5
+MIN_WORDS_LEFT = 3
+MAX_PASSAGES = 50
 # Only a text's two ends are searched: that is where such passages stand, and it bounds the work.
 END_WORDS = 300
 
@@ -15,7 +15,7 @@ END_WORDS = 300
 def find_boilerplate(texts: Sequence[str]) -> list[str]:
     """The passages, longest first. One counts only where a message is left without it."""
     documents = [_ends(text.split()) for text in dict.fromkeys(texts)]
-    least = max(LEAST_TEXTS, LEAST_SHARE * len(documents))
+    least = max(MIN_TEXTS, MIN_SHARE * len(documents))
     runs = [
         [hash(run) for run in zip(*(words[i:] for i in range(PASSAGE_WORDS)), strict=False)]
         for words in documents
@@ -24,9 +24,9 @@ def find_boilerplate(texts: Sequence[str]) -> list[str]:
     passages = Counter[str]()
     for words, own in zip(documents, runs, strict=True):
         spans = _spans([in_texts[run] if in_texts[run] >= least else 0 for run in own])
-        if len(words) - sum(stop - start for start, stop in spans) >= LEAST_WORDS_LEFT:
+        if len(words) - sum(stop - start for start, stop in spans) >= MIN_WORDS_LEFT:
             passages.update(" ".join(words[start:stop]) for start, stop in spans)
-    common = [text for text, count in passages.most_common(MOST_PASSAGES) if count >= least]
+    common = [text for text, count in passages.most_common(MAX_PASSAGES) if count >= least]
     return sorted(common, key=len, reverse=True)
 
 

@@ -12,9 +12,9 @@ import keras
 import numpy as np
 import platformdirs
 
-from kingdra_tf import progress
 from kingdra_tf.arrays import chunks
 from kingdra_tf.errors import InputError
+from kingdra_tf.runtime.progress import Advance, ignore_progress
 
 CHUNK = 256  # Samples between commits: the most that a killed run loses.
 
@@ -31,12 +31,13 @@ def fingerprint(network: keras.Model, recipe: str) -> str:
     return digest.hexdigest()[:32]
 
 
-def through_cache(
+def cached_vectors(
     encoder_id: str,
     keys: Sequence[bytes],
     width: int,
     compute: Callable[[list[int]], np.ndarray],
     order: Sequence[int] | None = None,
+    advance: Advance = ignore_progress,
 ) -> np.ndarray:
     """Vectors for all the keys, [samples, width], computing only those not seen before.
 
@@ -62,14 +63,14 @@ def through_cache(
                     vectors[row] = np.frombuffer(found[1], np.float32)
                 else:
                     missing.append(row)
-            progress.advance(len(keys) - len(missing))
+            advance(len(keys) - len(missing))
             for rows in chunks(missing, CHUNK):
                 vectors[rows] = compute(rows)
                 good = [row for row in rows if np.isfinite(vectors[row]).all()]
                 entries = [(keys[r], zlib.crc32(vectors[r]), vectors[r].tobytes()) for r in good]
                 with store:
                     store.executemany("REPLACE INTO vectors VALUES (?, ?, ?)", entries)
-                progress.advance(len(rows))
+                advance(len(rows))
     except sqlite3.DatabaseError as error:
         raise InputError(
             f"The encoding cache {path} cannot be used ({error}). Free some disk space, or delete "

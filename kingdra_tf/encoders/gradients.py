@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
-from kingdra_tf.arrays import chunks, spread_rows
+from kingdra_tf.arrays import chunks, sample_rows
 from kingdra_tf.data.images import Images
 from kingdra_tf.encoders.base import serializable, unit_length
 from kingdra_tf.encoders.images import ImageEncoder
-from kingdra_tf.encoders.projection import Projection, principal
+from kingdra_tf.encoders.projection import Projection, fit_pca
 
 SIDE, GRID, ORIENTATIONS, POOL_SIGMA = 28, 7, 12, 2.0
 SPREAD = 6.2  # The standard deviation, in pixels, that an upright figure is given vertically.
@@ -32,6 +32,7 @@ class GradientEncoder(ImageEncoder):
     """
 
     shape = (SIDE, SIDE, 1)
+    can_jitter = True
 
     def __init__(self, projection: Projection) -> None:
         super().__init__(projection=projection)
@@ -41,9 +42,9 @@ class GradientEncoder(ImageEncoder):
     def fit(cls, images: Images) -> "GradientEncoder":
         n_raw = (ORIENTATIONS + 1) * GRID**2
         raw = cls(Projection.of(np.zeros(n_raw), np.ones(n_raw)))
-        rows = chunks(spread_rows(len(images), FITTED_IMAGES).tolist())
+        rows = chunks(sample_rows(len(images), FITTED_IMAGES).tolist())
         features = np.concatenate([raw.encode_rows(images, chunk) for chunk in rows])
-        return cls(principal(features[np.isfinite(features[:, 0])], WIDTH, WHITENING))
+        return cls(fit_pca(features[np.isfinite(features[:, 0])], WIDTH, WHITENING))
 
     def embed(self, images: tf.Tensor, jitter: np.ndarray | float = 0.0) -> tf.Tensor:
         """`jitter` is added to each image's affine map: [batch, 2, 3]."""

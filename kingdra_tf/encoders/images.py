@@ -9,6 +9,7 @@ import tensorflow as tf
 from kingdra_tf.arrays import chunks
 from kingdra_tf.data.images import Images
 from kingdra_tf.encoders.base import Encoder, serializable
+from kingdra_tf.runtime.progress import Advance, ignore_progress
 
 
 class ImageEncoder(Encoder):
@@ -67,7 +68,7 @@ class ImageEncoder(Encoder):
         resized, readable = self.load(images, rows)
         return np.where(readable[:, None], self.embed(tf.constant(resized)), np.float32("nan"))
 
-    def encode(self, values: Images) -> np.ndarray:
+    def encode(self, values: Images, advance: Advance = ignore_progress) -> np.ndarray:
         return np.concatenate(
             [self.encode_rows(values, rows) for rows in chunks(range(len(values)))]
         )

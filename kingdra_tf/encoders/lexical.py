@@ -7,8 +7,8 @@ import tensorflow as tf
 from scipy import sparse
 
 from kingdra_tf.arrays import CHUNK, chunks
-from kingdra_tf.encoders.base import Stored, serializable, unit_length
-from kingdra_tf.encoders.projection import Projection, principal
+from kingdra_tf.encoders.base import FittedLayer, serializable, unit_length
+from kingdra_tf.encoders.projection import Projection, fit_pca
 
 # Scripts written without spaces are taken a character at a time.
 UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{So}])"
@@ -25,7 +25,7 @@ def _terms(texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 
 
 @serializable
-class Lexicon(Stored):
+class Lexicon(FittedLayer):
     """Sublinear tf-idf rows of unit length. Words are kept as hashes, not in a lookup table."""
 
     def __init__(self, n_terms: int, projection: Projection | None) -> None:
@@ -36,9 +36,9 @@ class Lexicon(Stored):
 
     @classmethod
     def fit(
-        cls, texts: Sequence[str], most_terms: int, most_share: float, width: int | None
+        cls, texts: Sequence[str], max_terms: int, max_share: float, width: int | None
     ) -> "Lexicon":
-        """Keeps the commonest words, bar those in only one text or in over `most_share`."""
+        """Keeps the commonest words, bar those in only one text or in over `max_share`."""
         pairs = [_terms(tf.constant(chunk)) for chunk in chunks(texts)]
         rows = np.concatenate([rows.numpy() + i * CHUNK for i, (rows, _) in enumerate(pairs)])
         hashes, columns = np.unique(np.concatenate([h for _, h in pairs]), return_inverse=True)
@@ -46,9 +46,9 @@ class Lexicon(Stored):
         shape = len(texts), len(hashes)
         counts = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
         in_texts = np.bincount(counts.indices, minlength=len(hashes))
-        useful = np.flatnonzero((in_texts >= 2) & (in_texts <= most_share * len(texts) + 1))
+        useful = np.flatnonzero((in_texts >= 2) & (in_texts <= max_share * len(texts) + 1))
         useful = useful if len(useful) > 1 else np.arange(len(hashes))
-        kept = np.sort(useful[np.argsort(-in_texts[useful], kind="stable")[:most_terms]])
+        kept = np.sort(useful[np.argsort(-in_texts[useful], kind="stable")[:max_terms]])
 
         def with_projection(projection: Projection | None) -> "Lexicon":
             lexicon = cls(len(kept), projection)
@@ -66,7 +66,7 @@ class Lexicon(Stored):
         matrix = sparse.vstack(
             [sparse.csr_array((p.values, p.indices.numpy().T), shape=tuple(p.shape)) for p in parts]
         )
-        projection = principal(matrix, width)
+        projection = fit_pca(matrix, width)
         projection.mean.assign(np.zeros(len(kept)))  # A text without known words stays at zero.
         return with_projection(projection)
 

@@ -7,12 +7,13 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kingdra_tf import hardware
 from kingdra_tf.arrays import chunks
 from kingdra_tf.data.images import Images
 from kingdra_tf.encoders import cache, pretrained
 from kingdra_tf.encoders.base import serializable, unit_length
 from kingdra_tf.encoders.images import ImageEncoder
+from kingdra_tf.runtime import hardware
+from kingdra_tf.runtime.progress import Advance, ignore_progress
 
 SHAPE = (224, 224, 3)
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # Channel means and deviations.
@@ -64,7 +65,7 @@ class PhotoEncoder(ImageEncoder):
         )
         return tf.reshape(vectors, (-1, self.n_features))[:count]
 
-    def encode(self, values: Images) -> np.ndarray:
+    def encode(self, values: Images, advance: Advance = ignore_progress) -> np.ndarray:
         def compute(rows: list[int]) -> np.ndarray:
             self.embed.get_concrete_function()  # type: ignore[attr-defined]
             parts = chunks(rows, 2 * self._group)
@@ -75,7 +76,9 @@ class PhotoEncoder(ImageEncoder):
         keys = [values.digest(row) for row in range(len(values))]
         # Several threads, so that decoding and the network's serial stretches overlap.
         with ThreadPoolExecutor(3) as pool:
-            return cache.through_cache(self.cache_id, keys, self.n_features, compute)
+            return cache.cached_vectors(
+                self.cache_id, keys, self.n_features, compute, None, advance
+            )
 
     def describe(self) -> str:
         return f"{self.n_features} outputs of {self.source}"

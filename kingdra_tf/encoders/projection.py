@@ -8,14 +8,14 @@ from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.utils.extmath import randomized_svd
 
-from kingdra_tf.arrays import spread_rows
-from kingdra_tf.encoders.base import Stored, serializable
+from kingdra_tf.arrays import sample_rows
+from kingdra_tf.encoders.base import FittedLayer, serializable
 
 FITTED_CELLS, FITTED_ROWS = 2**25, 20_000
 
 
 @serializable
-class Projection(Stored):
+class Projection(FittedLayer):
     """`(rows - mean) @ matrix`, for dense rows or a `tf.SparseTensor`.
 
     With as many outputs as inputs, the matrix is diagonal and is stored as one row.
@@ -44,7 +44,7 @@ class Projection(Stored):
         return centred * matrix if self.n_in == self.n_out else centred @ matrix
 
 
-def principal(rows: Any, width: int, whitening: float = 0.0) -> Projection:
+def fit_pca(rows: Any, width: int, whitening: float = 0.0) -> Projection:
     """Onto the first `width` principal axes, or only centred if the rows are no wider.
 
     Args:
@@ -52,7 +52,7 @@ def principal(rows: Any, width: int, whitening: float = 0.0) -> Projection:
     """
     n_samples, n_features = rows.shape
     if not sparse.issparse(rows):
-        rows = rows[spread_rows(n_samples, np.clip(FITTED_CELLS // n_features, 2_000, FITTED_ROWS))]
+        rows = rows[sample_rows(n_samples, np.clip(FITTED_CELLS // n_features, 2_000, FITTED_ROWS))]
     mean = np.asarray(rows.mean(axis=0, dtype=np.float64)).ravel()
     if n_features <= width:
         return Projection.of(mean, np.ones(n_features))

@@ -3,16 +3,16 @@
 import numpy as np
 import tensorflow as tf
 
-from kingdra_tf.arrays import chunks, spread_rows
-from kingdra_tf.encoders.base import Stored, serializable
-from kingdra_tf.encoders.projection import Projection, as_tensor, principal
+from kingdra_tf.arrays import chunks, sample_rows
+from kingdra_tf.encoders.base import FittedLayer, serializable
+from kingdra_tf.encoders.projection import Projection, as_tensor, fit_pca
 
 TRAINING_WIDTH, FEW_DIMENSIONS = 128, 32
 CALIBRATION_ROWS = 10_000
 
 
 @serializable
-class Scaler(Stored):
+class Scaler(FittedLayer):
     """Centres the rows, keeps their main axes, and evens out their lengths.
 
     In many dimensions lengths are squashed toward equal, which gives the benefit of cosine
@@ -24,8 +24,8 @@ class Scaler(Stored):
 
     @classmethod
     def fit(cls, rows: np.ndarray) -> "Scaler":
-        projection = principal(rows, TRAINING_WIDTH)
-        projected = projection.call(as_tensor(rows[spread_rows(len(rows), CALIBRATION_ROWS)]))
+        projection = fit_pca(rows, TRAINING_WIDTH)
+        projected = projection.call(as_tensor(rows[sample_rows(len(rows), CALIBRATION_ROWS)]))
         lengths = np.linalg.norm(projected.numpy().astype(np.float64), axis=1)
         projection.matrix.assign(projection.matrix / (_root_mean_square(lengths) or 1.0))
         return cls(projection)

@@ -11,17 +11,18 @@ import tensorflow as tf
 
 from kingdra_tf.arrays import chunks
 from kingdra_tf.encoders import cache, pretrained
-from kingdra_tf.encoders.base import Stored, serializable, unit_length
+from kingdra_tf.encoders.base import FittedLayer, serializable, unit_length
+from kingdra_tf.runtime.progress import Advance, ignore_progress
 
-MOST_TOKENS = 256
-MOST_CHARACTERS = 12 * MOST_TOKENS
+MAX_TOKENS = 256
+MAX_CHARACTERS = 12 * MAX_TOKENS
 TOKENS_PER_BATCH = 2048
 # English needs 1.1 to 1.5 tokens a word, and other languages 2 or more from an English vocabulary.
 FOREIGN_TOKENS_PER_WORD = 1.9
 
 
 @serializable
-class Sentences(Stored):
+class Sentences(FittedLayer):
     def __init__(self, source: str, tokenizer: Any, backbone: keras.Model) -> None:
         super().__init__(source=source, tokenizer=tokenizer, backbone=backbone)
         self.n_features = backbone.hidden_dim
@@ -41,8 +42,8 @@ class Sentences(Stored):
         return cache.fingerprint(self.backbone, "sentences 1")
 
     def call(self, texts: tf.Tensor) -> tf.Tensor:
-        heads = tf.strings.substr(texts, 0, MOST_CHARACTERS, unit="UTF8_CHAR")
-        words = self.tokenizer(heads)[:, : MOST_TOKENS - 2]
+        heads = tf.strings.substr(texts, 0, MAX_CHARACTERS, unit="UTF8_CHAR")
+        words = self.tokenizer(heads)[:, : MAX_TOKENS - 2]
         ends = self.tokenizer.start_token_id, self.tokenizer.end_token_id
         first, last = (tf.fill((tf.shape(texts)[0], 1), token) for token in ends)
         ragged = tf.concat([first, words, last], axis=1)
@@ -55,10 +56,10 @@ class Sentences(Stored):
         states = outputs["sequence_output"] if isinstance(outputs, dict) else outputs
         return unit_length(tf.reduce_sum(states * tf.cast(mask, tf.float32)[..., None], axis=1))
 
-    def encode(self, texts: Sequence[str]) -> np.ndarray:
+    def encode(self, texts: Sequence[str], advance: Advance = ignore_progress) -> np.ndarray:
         """`call` through the cache, on batches of like length so that little is padding."""
-        heads = [text[:MOST_CHARACTERS] for text in texts]
-        lengths = np.array([min(len(head) // 4 + 2, MOST_TOKENS) for head in heads])
+        heads = [text[:MAX_CHARACTERS] for text in texts]
+        lengths = np.array([min(len(head) // 4 + 2, MAX_TOKENS) for head in heads])
 
         def compute(rows: list[int]) -> np.ndarray:
             size = TOKENS_PER_BATCH // lengths[rows].max()
@@ -67,7 +68,7 @@ class Sentences(Stored):
 
         keys = [hashlib.sha256(head.encode()).digest() for head in heads]
         order = np.argsort(-lengths, kind="stable").tolist()
-        return cache.through_cache(self.cache_id, keys, self.n_features, compute, order)
+        return cache.cached_vectors(self.cache_id, keys, self.n_features, compute, order, advance)
 
     def foreign_share(self, texts: Sequence[str]) -> float:
         """The share of texts whose words are mostly outside the vocabulary."""

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 import tensorflow as tf
 
-from kingdra_tf import progress
 from kingdra_tf.data.cells import as_numbers, as_strings, find_column
-from kingdra_tf.data.roles import MOST_CATEGORIES, category_names
+from kingdra_tf.data.roles import MAX_CATEGORIES, category_names
 from kingdra_tf.encoders.base import Encoder, serializable
 from kingdra_tf.encoders.texts import TextEncoder
 from kingdra_tf.errors import InputError
+from kingdra_tf.runtime.context import RunContext
+from kingdra_tf.runtime.progress import Advance, ignore_progress
 
-MOST_DEVIATIONS = 6.0
+MAX_DEVIATIONS = 6.0
 CATEGORY_WEIGHT = 0.5**0.5  # Two categories lie one standard deviation apart.
 
 
@@ -46,23 +47,23 @@ class TableEncoder(Encoder):
 
     @classmethod
     def fit(
-        cls, table: pd.DataFrame, roles: dict[str, str], text_encoder: str, notes: list[str]
+        cls, table: pd.DataFrame, roles: dict[str, str], text_encoder: str, context: RunContext
     ) -> "TableEncoder":
         numbers, categories, texts, encoders = [], [], [], []
         for name, role in roles.items():
             if role == "number":
                 values = _numbers(table[name])
                 if empty := np.isnan(values).sum():
-                    notes.append(
+                    context.note(
                         f"{empty} cell(s) of {name!r} hold no number, and count as its mean."
                     )
                 numbers.append([name, *_centre_and_scale(values[~np.isnan(values)])])
             elif role == "category":
-                commonest = category_names(table[name]).value_counts().index[:MOST_CATEGORIES]
+                commonest = category_names(table[name]).value_counts().index[:MAX_CATEGORIES]
                 categories.append([name, sorted(commonest)])
             elif role == "text":
                 texts.append(name)
-                encoders.append(TextEncoder.fit(as_strings(table[name]), text_encoder, notes))
+                encoders.append(TextEncoder.fit(as_strings(table[name]), text_encoder, context))
         return cls(numbers, categories, texts, encoders)
 
     def input_specs(self) -> dict[str, tf.TensorSpec]:
@@ -77,7 +78,7 @@ class TableEncoder(Encoder):
             values = tf.stack([tf.cast(columns[name], tf.float64) for name in names], axis=1)
             scores = tf.cast((values - np.array(means)) / np.array(deviations), tf.float32)
             scores = tf.where(tf.math.is_nan(scores), 0.0, scores)
-            parts.append(tf.clip_by_value(scores, -MOST_DEVIATIONS, MOST_DEVIATIONS))
+            parts.append(tf.clip_by_value(scores, -MAX_DEVIATIONS, MAX_DEVIATIONS))
         for name, values in self.categories:
             cells = tf.strings.lower(tf.strings.strip(columns[name]), "utf-8")
             known = tf.strings.lower(list(values), "utf-8")
@@ -98,14 +99,20 @@ class TableEncoder(Encoder):
             for name, spec in self.input_specs().items()
         }
 
-    def encode(self, values: pd.DataFrame) -> np.ndarray:
+    def encode(self, values: pd.DataFrame, advance: Advance = ignore_progress) -> np.ndarray:
         columns = self.columns_of(values)
         plain = {name: tf.constant(columns[name]) for name, *_ in self.numbers}
         for name, _ in self.categories:
             plain[name] = tf.constant(category_names(pd.Series(columns[name])).tolist())
         pairs = zip(self.texts, self.text_encoders, strict=True)
-        with progress.in_passes(len(self.texts)):
-            texts = [self._text_weight * encoder.encode(columns[name]) for name, encoder in pairs]
+
+        def advance_share(count: int) -> None:
+            advance(count // len(self.texts))
+
+        texts = [
+            self._text_weight * encoder.encode(columns[name], advance_share)
+            for name, encoder in pairs
+        ]
         return np.hstack([*self._plain_parts(plain), *texts])
 
     def describe(self) -> str:

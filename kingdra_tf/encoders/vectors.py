@@ -6,11 +6,12 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
-from kingdra_tf import limits
-from kingdra_tf.arrays import row_chunks, spread_rows
+from kingdra_tf.arrays import row_chunks, sample_rows
 from kingdra_tf.encoders.base import Encoder, serializable
-from kingdra_tf.encoders.projection import Projection, as_tensor, principal
+from kingdra_tf.encoders.projection import Projection, as_tensor, fit_pca
 from kingdra_tf.errors import InputError
+from kingdra_tf.runtime import limits
+from kingdra_tf.runtime.progress import Advance, ignore_progress
 
 WIDE, REDUCED_WIDTH, COUNT_WIDTH = 4_096, 128, 50
 TABLE_WIDTH, UNLIKE_SCALES = 256, 25
@@ -36,15 +37,15 @@ class VectorEncoder(Encoder):
         """Decides from the values whether they are counts, wide rows, a table or embeddings."""
         n_samples, width = values.shape
         most = FITTED_ROWS if sparse.issparse(values) else min(FITTED_ROWS, 2**27 // width)
-        rows = values[spread_rows(n_samples, max(most, 500))]
+        rows = values[sample_rows(n_samples, max(most, 500))]
         if _are_counts(rows):
             rows = sparse.csr_array(rows, dtype=np.float32)
             depth = float(max(np.median(rows.sum(axis=1)), 1))
             logged = _log_depth(as_tensor(rows), depth)
             rows = sparse.csr_array((logged.values, logged.indices.numpy().T), shape=rows.shape)
-            return cls(width, depth, principal(rows, COUNT_WIDTH))
+            return cls(width, depth, fit_pca(rows, COUNT_WIDTH))
         if width > (REDUCED_WIDTH if sparse.issparse(rows) else WIDE):
-            return cls(width, projection=principal(rows.astype(np.float32), REDUCED_WIDTH))
+            return cls(width, projection=fit_pca(rows.astype(np.float32), REDUCED_WIDTH))
         if width <= TABLE_WIDTH:
             rows = rows.toarray() if sparse.issparse(rows) else rows
             deviations = rows.std(axis=0, dtype=np.float64)
@@ -64,7 +65,7 @@ class VectorEncoder(Encoder):
             return self.projection.call(rows)
         return tf.sparse.to_dense(rows) if is_sparse else rows
 
-    def encode(self, values: Any) -> np.ndarray:
+    def encode(self, values: Any, advance: Advance = ignore_progress) -> np.ndarray:
         if values.shape[1] != self.n_in:
             raise InputError(
                 f"X has {values.shape[1]} features, but Kingdra is expecting {self.n_in} features "

@@ -1,4 +1,4 @@
-"""The rungs of a ladder network. Every weight has a leading `members` axis."""
+"""The layers of a ladder network. Every weight has a leading `members` axis."""
 
 from collections.abc import Sequence
 from typing import Any

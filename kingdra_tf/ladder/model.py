@@ -73,9 +73,9 @@ class Ladder(keras.Model):
         moments_from = moments_from or range(rows.shape[1])
         activations = rows + noise[0]
         zs = [activations]
-        for rung, rung_noise in zip(self.encoder, noise[1:], strict=True):
-            zs.append(rung.in_training(activations, precision, moments_from) + rung_noise)
-            shifted = zs[-1] + ops.expand_dims(rung.shift, 1)
+        for layer, layer_noise in zip(self.encoder, noise[1:], strict=True):
+            zs.append(layer.in_training(activations, precision, moments_from) + layer_noise)
+            shifted = zs[-1] + ops.expand_dims(layer.shift, 1)
             activations = ops.relu(shifted)
         return zs, shifted
 
@@ -105,23 +105,23 @@ class Ladder(keras.Model):
 
     def store_statistics(self, rows: np.ndarray) -> None:
         """Sets each layer's stored mean and variance to those of a clean pass over `rows`."""
-        for depth, rung in enumerate(self.encoder):
-            if not rung.normalised:
+        for depth, layer in enumerate(self.encoder):
+            if not layer.normalised:
                 continue
             moments = [
-                ops.moments(rung.product(self._input_to(depth, chunk)), [1], keepdims=True)
+                ops.moments(layer.product(self._input_to(depth, chunk)), [1], keepdims=True)
                 for chunk in chunks(rows)
             ]
             means, variances = np.array(moments).swapaxes(0, 1)
             counts = [len(chunk) for chunk in chunks(rows)]
             mean = np.average(means, axis=0, weights=counts)
-            rung.mean.assign(mean)
-            rung.variance.assign(np.average(variances + (means - mean) ** 2, 0, weights=counts))
+            layer.mean.assign(mean)
+            layer.variance.assign(np.average(variances + (means - mean) ** 2, 0, weights=counts))
 
     def _input_to(self, depth: int, rows: Tensor) -> Tensor:
         activations = ops.expand_dims(rows, 0)
-        for rung in self.encoder[:depth]:
-            activations = ops.relu(rung.in_prediction(activations))
+        for layer in self.encoder[:depth]:
+            activations = ops.relu(layer.in_prediction(activations))
         return activations
 
     def get_config(self) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""From votes and neighbours to training targets. NumPy and SciPy; no TensorFlow."""
+"""The agreement graph, and matching the members' clusters. No TensorFlow."""

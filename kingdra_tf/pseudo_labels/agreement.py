@@ -10,7 +10,8 @@ from math import comb
 
 import numpy as np
 
-UNLABELLED = -1
+from kingdra_tf.graph.partitions import UNLABELLED
+
 MAX_CELLS = 2**26  # The largest working array, in elements.
 
 # From each node's weight to the total weight of its positive neighbours, itself included.

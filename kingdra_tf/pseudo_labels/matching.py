@@ -1,17 +1,8 @@
 """Matching one numbering of clusters to another. Each member numbers its outputs its own way."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from kingdra_tf.pseudo_labels.agreement import UNLABELLED
-
-
-def match(labels: np.ndarray, votes: np.ndarray, n_clusters: int) -> np.ndarray:
-    """For each label, the cluster in `votes` it is matched to: a permutation of the clusters."""
-    labelled = labels != UNLABELLED
-    pairs = labels[labelled].astype(np.int64) * n_clusters + votes[labelled]
-    overlap = np.bincount(pairs, minlength=n_clusters**2).reshape(n_clusters, n_clusters)
-    return linear_sum_assignment(overlap, maximize=True)[1]
+from kingdra_tf.graph.partitions import UNLABELLED, match
 
 
 def targets_for_members(

@@ -36,7 +36,7 @@ class TrainingSet:
 
 
 @dataclass(frozen=True)
-class Plan:
+class BatchPlan:
     """A round's batches. The passes are `clean`, `noisy`, then any of `labelled`, `neighbour`.
 
     Attributes:
@@ -52,14 +52,15 @@ class Plan:
     targets: np.ndarray
 
 
-def plan_round(
+def plan_batches(
     data: TrainingSet,
     targets: np.ndarray | None,
     n_steps: int,
     batch_size: int,
     generators: Sequence[np.random.Generator],
     shuffle: bool = True,
-) -> Plan:
+    class_sampling: str = "equal",
+) -> BatchPlan:
     """Draws each member's batches from its own generator.
 
     Args:
@@ -75,7 +76,7 @@ def plan_round(
         passes = {"clean": order, "noisy": order}
         classes = np.zeros(count, int)
         if targets is not None:
-            passes["labelled"] = _draw_labelled(data, targets[member], count, rng)
+            passes["labelled"] = _draw_labelled(data, targets[member], count, class_sampling, rng)
             classes = targets[member][passes["labelled"]]
         if data.neighbours is not None:
             choice = rng.integers(data.neighbours.shape[1], size=count)
@@ -91,17 +92,17 @@ def plan_round(
         array = np.stack(by_member)
         return np.moveaxis(array.reshape(*array.shape[:-1], n_steps, batch_size), -2, 0)
 
-    return Plan(tuple(passes), *map(by_step, (member_rows, member_noise, member_targets)))
+    return BatchPlan(tuple(passes), *map(by_step, (member_rows, member_noise, member_targets)))
 
 
 def _draw_labelled(
-    data: TrainingSet, targets: np.ndarray, count: int, rng: np.random.Generator
+    data: TrainingSet, targets: np.ndarray, count: int, sampling: str, rng: np.random.Generator
 ) -> np.ndarray:
-    """`count` labelled rows. With no prior on sizes they go through the classes in turn."""
+    """`count` labelled rows. Drawn equally, they go through the classes in turn."""
     labelled = np.flatnonzero(targets >= 0)
     by_class = labelled[np.argsort(targets[labelled], kind="stable")]
     present, starts, sizes = np.unique(targets[by_class], return_index=True, return_counts=True)
-    if data.prior is None:
+    if sampling == "equal":
         classes = np.resize(rng.permutation(len(present)), count)
     else:
         # The square root keeps a small class in most batches without swelling it.
@@ -113,7 +114,7 @@ def _draw_labelled(
     return drawn
 
 
-def serve(plan: Plan, features: tf.Tensor, n_replicas: int) -> tf.data.Dataset:
+def serve(plan: BatchPlan, features: tf.Tensor, n_replicas: int) -> tf.data.Dataset:
     """Each step's (rows, noise, targets), split along a new leading `replicas` axis.
 
     Args:

@@ -43,7 +43,7 @@ class Term:
         return self.first_weight if first_pass and self.first_weight is not None else self.weight
 
 
-def terms_of(recipe: Recipe, prior: np.ndarray | None = None) -> list[Term]:
+def loss_terms(recipe: Recipe, prior: np.ndarray | None = None) -> list[Term]:
     """The recipe's terms, without those that never have weight.
 
     Args:

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kingdra_tf.errors import InputError
-from kingdra_tf.pseudo_labels import neighbours as nn
-from kingdra_tf.pseudo_labels.cluster_count import ClusterCount, choose_cluster_count
-from kingdra_tf.pseudo_labels.start import find_start
-from kingdra_tf.pseudo_labels.steering import steer
+from kingdra_tf.graph import neighbours as nn
+from kingdra_tf.graph.cluster_count import ClusterCount, choose_cluster_count
+from kingdra_tf.graph.start import find_start
+from kingdra_tf.graph.steering import steer
 from kingdra_tf.recipes import Recipe
-from kingdra_tf.stash import Arrays
+from kingdra_tf.runtime import limits
+from kingdra_tf.runtime.checkpoints import Arrays
 from kingdra_tf.training.batches import TrainingSet
 
 GRAPH_NEIGHBOURS, LOSS_NEIGHBOURS = 20, 10
@@ -47,12 +47,6 @@ class Preparation:
         return cls(data, row_of, ClusterCount(chosen, tuple(others)))
 
 
-def require_rows(count: int, n_clusters: int | None, kind: str) -> None:
-    if count < (least := max(n_clusters or 2, 2)):
-        task = f"Making {n_clusters} clusters" if n_clusters else "Clustering"
-        raise InputError(f"{task} needs at least {least} {kind}; the data has {count} sample(s).")
-
-
 def prepare(
     views: np.ndarray, n_clusters: int | None, known: np.ndarray | None, recipe: Recipe, seed: int
 ) -> Preparation:
@@ -63,12 +57,12 @@ def prepare(
         known: [samples], classes from 0 for the rows that the user labelled, else -1.
     """
     firsts, row_of = _distinct(views[0])
-    require_rows(len(firsts), n_clusters, "distinct rows")
+    limits.require_enough_rows(len(firsts), n_clusters, "distinct rows")
     if recipe.start == "random" and not recipe.neighbour_weight and n_clusters:
-        whole = TrainingSet(views, known=known)
-        return Preparation(whole, np.arange(len(row_of)), ClusterCount(n_clusters, ()))
+        every_row = TrainingSet(views, known=known)
+        return Preparation(every_row, np.arange(len(row_of)), ClusterCount(n_clusters, ()))
 
-    found, distances = nn.nearest(views[0, firsts], nn.LARGEST_BURST)
+    found, distances = nn.nearest(views[0, firsts], nn.MAX_BURST)
     # A burst is far smaller than a cluster; a larger clump may be a cluster.
     burst_of = nn.find_bursts(found, distances, len(firsts) // (10 * (n_clusters or 10)))
     # Any data has a few close pairs, and they do the graph no harm.

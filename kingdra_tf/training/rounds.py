@@ -2,13 +2,17 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kingdra_tf.pseudo_labels.agreement import UNLABELLED, extract_pseudo_labels
+from kingdra_tf.graph.partitions import UNLABELLED
+from kingdra_tf.pseudo_labels.agreement import extract_pseudo_labels
 from kingdra_tf.pseudo_labels.matching import majority, targets_for_members
+from kingdra_tf.runtime.progress import Advance, ignore_progress
 from kingdra_tf.training.trainer import Trainer
+
+ROW_ARRAYS = ("votes", "clusters", "pseudo_labels", "fallback")
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Round:
         agreement: The share of votes that side with that majority.
         pseudo_labels: [samples], what the next round trains on; -1 for none.
         fallback: The complete set of pseudo-labels so far whose smallest class is largest.
+        rows: [samples], the input rows that those arrays are for; None inside training.
     """
 
     number: int
@@ -34,20 +39,37 @@ class Round:
     agreement: float
     pseudo_labels: np.ndarray
     fallback: np.ndarray
+    rows: np.ndarray | None = None
+
+    def for_rows(self, rows: np.ndarray, row_of: np.ndarray) -> "Round":
+        """The round as the input's `rows` saw it, given each one's place among the trained ones."""
+        arrays = {name: getattr(self, name)[row_of] for name in ROW_ARRAYS}
+        return replace(self, rows=rows, **arrays)
+
+    def measures(self) -> dict[str, float]:
+        """The round's figures that need no labels."""
+        return {
+            "agreement": self.agreement,
+            "pseudo_labels": int(np.count_nonzero(self.pseudo_labels >= 0)),
+            "pseudo_label_share": float(np.mean(self.pseudo_labels >= 0)),
+            "pseudo_classes": int(self.pseudo_labels.max()) + 1,
+        }
 
 
-def run_rounds(trainer: Trainer, last: Round | None = None) -> Iterator[Round]:
+def run_rounds(
+    trainer: Trainer, last: Round | None = None, advance: Advance = ignore_progress
+) -> Iterator[Round]:
     """Yields each round after `last`, up to the recipe's final one."""
     recipe, data, n_clusters = trainer.recipe, trainer.data, trainer.model.sizes[-1]
     for number in range(last.number + 1 if last else 0, recipe.rounds + 1):
         # Train every member on all the rows, and on the pseudo-labelled ones once there are any.
         began, n_steps = time.perf_counter(), recipe.steps_in(number, len(data.rows), n_clusters)
-        losses = trainer.train(number, n_steps, _targets(trainer, last))
+        losses = trainer.train(number, n_steps, _targets(trainer, last), advance)
 
         # Let the members vote, with the whole data set's statistics.
         trainer.model.store_statistics(data.rows)
-        votes, least_confidence = trainer.team.agree(trainer.model.vote(data.rows))
-        trainer.require_converging(np.isfinite(least_confidence).all(), number)
+        votes, least_confidence = trainer.workers.broadcast(trainer.model.vote(data.rows))
+        trainer.check_converging(np.isfinite(least_confidence).all(), number)
 
         # Take the groups that they agree on from the graph of their votes.
         confident = least_confidence > recipe.min_confidence
@@ -56,7 +78,7 @@ def run_rounds(trainer: Trainer, last: Round | None = None) -> Iterator[Round]:
         # The paper trains on complete sets only, and else on the best earlier one.
         fallback = last.fallback if last else np.full(len(labels), UNLABELLED)
         fallback = max(fallback, labels, key=lambda found: _smallest_class(found, n_clusters))
-        if recipe.start == "random" and not _smallest_class(labels, n_clusters):
+        if not recipe.partial_rounds and not _smallest_class(labels, n_clusters):
             labels = fallback
 
         took = time.perf_counter() - began
@@ -76,7 +98,7 @@ def _targets(trainer: Trainer, last: Round | None) -> np.ndarray | None:
         if targets is None and data.known is not None:
             targets = np.tile(data.known, (trainer.recipe.members, 1))
         return targets
-    fill_missing = trainer.recipe.start == "graph"
+    fill_missing = trainer.recipe.partial_rounds
     targets = targets_for_members(last.pseudo_labels, last.votes, n_clusters, fill_missing)
     if data.known is not None:
         # The first pass taught every member to call known class `c` its cluster `c`.

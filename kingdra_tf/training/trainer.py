@@ -6,19 +6,20 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kingdra_tf import hardware, progress
-from kingdra_tf.arrays import spread_rows
+from kingdra_tf.arrays import sample_rows
 from kingdra_tf.errors import InputError
 from kingdra_tf.ladder.model import Ladder
 from kingdra_tf.ladder.replicas import batch_mean
 from kingdra_tf.recipes import Recipe
-from kingdra_tf.training.batches import NOISE_POOL, TrainingSet, plan_round, serve
-from kingdra_tf.training.objective import Forward, Term, terms_of
+from kingdra_tf.runtime import hardware
+from kingdra_tf.runtime.progress import Advance, ignore_progress
+from kingdra_tf.runtime.workers import Workers
+from kingdra_tf.training.batches import NOISE_POOL, TrainingSet, plan_batches, serve
+from kingdra_tf.training.objective import Forward, Term, loss_terms
 from kingdra_tf.training.optimizer import FusedAdam
-from kingdra_tf.workers import Team
 
 STEPS_PER_CALL = 25
-RUNAWAY = 1e4  # Times the reconstruction loss of estimating zero, at the end of a round.
+DIVERGENCE_FACTOR = 1e4  # Times the reconstruction loss of estimating zero, at the end of a round.
 UNLABELLED_PASSES = ("clean", "noisy")
 
 
@@ -35,11 +36,11 @@ class Trainer:
         n_clusters: int,
         recipe: Recipe,
         seed: int,
-        strategy: tf.distribute.Strategy,
+        workers: Workers,
     ) -> None:
-        self.data, self.recipe, self.seed, self.strategy = data, recipe, seed, strategy
-        self.team = Team(strategy)
-        self.terms = terms_of(recipe, data.prior)
+        self.data, self.recipe, self.seed, self.workers = data, recipe, seed, workers
+        self.strategy = strategy = workers.strategy or tf.distribute.get_strategy()
+        self.terms = loss_terms(recipe, data.prior)
         n_samples, n_features = data.rows.shape
         replicas = strategy.num_replicas_in_sync
         self.batch_size = -(-min(recipe.batch_size, max(n_samples, 2)) // replicas) * replicas
@@ -57,7 +58,7 @@ class Trainer:
             self._trained = [weight for layer in layers for weight in layer.trainable_variables]
             self.optimizer.build(self._trained)
         self.marginals = np.full((recipe.members, 2, 1, n_clusters), 1 / n_clusters, "float32")
-        sample = data.rows[spread_rows(n_samples, 2_000)].astype(np.float64)
+        sample = data.rows[sample_rows(n_samples, 2_000)].astype(np.float64)
         self._blank_loss = (1 + sum(recipe.layer_weights)) * (1 + np.mean(sample**2))
         self._run = tf.function(self._steps, autograph=False)
         # XLA cannot compile the exchange of batch statistics between replicas.
@@ -79,6 +80,7 @@ class Trainer:
         round_number: int,
         n_steps: int,
         targets: np.ndarray | None = None,
+        advance: Advance = ignore_progress,
     ) -> dict[str, float]:
         """Trains every member for a round, and returns each term's mean value.
 
@@ -89,7 +91,15 @@ class Trainer:
             np.random.default_rng([self.seed, m, round_number, 1])
             for m in range(self.recipe.members)
         ]
-        plan = plan_round(self.data, targets, n_steps, self.batch_size, rngs, self.recipe.shuffle)
+        plan = plan_batches(
+            self.data,
+            targets,
+            n_steps,
+            self.batch_size,
+            rngs,
+            self.recipe.shuffle,
+            self.recipe.class_sampling,
+        )
         terms = self._terms_for(plan.passes)
         # A round without targets repeats the first pass, since a later weight may be zero.
         first_pass = round_number == 0 or targets is None
@@ -105,13 +115,15 @@ class Trainer:
             sums, marginals = self._run(batches, *state, plan.passes)
             self.marginals = marginals.numpy()
             totals += sums.numpy()
-            self.require_converging(np.isfinite(totals).all(), round_number)
-            progress.advance(count)
+            self.check_converging(np.isfinite(totals).all(), round_number)
+            advance(count)
         if self.recipe.reconstruction_weight:  # It is the first term, and the only unbounded one.
-            self.require_converging(sums[0] / count < RUNAWAY * self._blank_loss, round_number)
+            self.check_converging(
+                sums[0] / count < DIVERGENCE_FACTOR * self._blank_loss, round_number
+            )
         return {t.name: float(total) / n_steps for t, total in zip(terms, totals, strict=True)}
 
-    def require_converging(self, holds: bool | np.bool_, round_number: int) -> None:
+    def check_converging(self, holds: bool | np.bool_, round_number: int) -> None:
         if not holds:
             raise InputError(
                 f"Training diverged in round {round_number}: the loss ran away or stopped being "
@@ -169,7 +181,7 @@ class Trainer:
         recipe, model = self.recipe, self.model
         # A labelled batch mixes classes unlike the data. With unequal classes, its own statistics
         # would shift every boundary from where prediction puts it, so it takes the noisy pass's.
-        moments_from = None if self.data.prior is None else [min(i, 1) for i in range(len(passes))]
+        moments_from = [min(i, 1) for i in range(len(passes))] if recipe.shared_statistics else None
         with tf.GradientTape() as tape:
             zs, logits = model.encode(rows, noise, self.precision, moments_from)
             probabilities = tf.nn.softmax(logits)

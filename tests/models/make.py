@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from kingdra_tf import Kingdra, Recipe, hardware, recipes
-from kingdra_tf.outputs.model_folder import FORMAT_VERSION
+from kingdra_tf import Kingdra, Recipe, recipes
+from kingdra_tf.model.folder import FORMAT_VERSION
+from kingdra_tf.runtime import hardware
 from tests.helpers import TOPICS, shapes, texts
 from tests.models import FOLDER, inputs_of
 

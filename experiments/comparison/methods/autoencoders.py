@@ -10,9 +10,9 @@ from sklearn.cluster import KMeans
 from experiments.comparison.method import Method, Outcome, Settings, Task, scaled
 from experiments.comparison.networks import CODE, CODE_WIDTHS, Loop, outputs, perceptron
 from kingdra_tf import Recipe
-from kingdra_tf.files import whole
 from kingdra_tf.ladder import losses
 from kingdra_tf.ladder.layers import Tensor
+from kingdra_tf.runtime.files import atomic_write
 from kingdra_tf.training.optimizer import FusedAdam
 
 BATCH, SETTLED_SHARE = 256, 0.001
@@ -50,7 +50,7 @@ def _pretrained(task: Task, epochs: int, noise: float) -> tuple[keras.Model, flo
     loop = Loop(loss, variables, FusedAdam(0.001), task.rows, BATCH, task.seed, n_features)
     for _ in range(epochs):
         loop.epoch()
-    with whole(path) as draft:
+    with atomic_write(path) as draft:
         np.savez(draft, time.perf_counter() - began, *encoder.get_weights())
     return encoder, 0.0
 

@@ -4,7 +4,7 @@ from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.metrics import pairwise_distances_argmin
 
 from experiments.comparison.method import Method, Outcome, Task, scaled
-from kingdra_tf.arrays import spread_rows
+from kingdra_tf.arrays import sample_rows
 
 
 def kmeans(task: Task, starts: int) -> Outcome:
@@ -14,7 +14,7 @@ def kmeans(task: Task, starts: int) -> Outcome:
 
 def agglomerative(task: Task, sample: int) -> Outcome:
     """Ward's linkage is quadratic, so it runs on a sample; other rows follow their nearest."""
-    rows = task.rows[spread_rows(len(task.rows), sample, task.seed)]
+    rows = task.rows[sample_rows(len(task.rows), sample, task.seed)]
     clusters = AgglomerativeClustering(task.n_clusters).fit_predict(rows)
     return Outcome(clusters[pairwise_distances_argmin(task.rows, rows)])
 

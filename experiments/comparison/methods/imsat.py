@@ -10,9 +10,9 @@ import tensorflow as tf
 from experiments.comparison.method import Method, Outcome, Settings, Task, scaled
 from experiments.comparison.networks import WIDE, Loop, outputs, perceptron
 from kingdra_tf.encoders.base import unit_length
+from kingdra_tf.graph.neighbours import nearest
 from kingdra_tf.ladder import losses
 from kingdra_tf.ladder.layers import Tensor
-from kingdra_tf.pseudo_labels.neighbours import nearest
 from kingdra_tf.training.optimizer import FusedAdam
 
 NEIGHBOUR = 10

@@ -10,10 +10,10 @@ import numpy as np
 
 from experiments.comparison.method import Method, Outcome, Settings, Task, scaled
 from kingdra_tf import Kingdra, Recipe
-from kingdra_tf.files import whole
-from kingdra_tf.outputs.run_folder import identity
-from kingdra_tf.results import RoundRecord
-from kingdra_tf.training import checkpoints
+from kingdra_tf.cli.run_folder import identity
+from kingdra_tf.runtime.files import atomic_write
+from kingdra_tf.training import resume
+from kingdra_tf.training.rounds import Round
 
 
 def schedule(recipe: Recipe, budget: float) -> Settings:
@@ -31,12 +31,12 @@ def ensemble(task: Task, rounds: int = 0, **settings: Any) -> Outcome:
     recipe = replace(task.recipe, rounds=rounds, **settings)
     first_pass = identity(replace(recipe, rounds=0, epochs=None).as_dict())[:16]
     names = [first_pass, *(f"{first_pass}-{n + 1}x{recipe.epochs}" for n in range(rounds))]
-    paths = [task.scratch / name / f"{checkpoints.NAME}.npz" for name in names]
+    paths = [task.scratch / name / f"{resume.NAME}.npz" for name in names]
     if not paths[-1].exists() and (shorter := [path for path in paths if path.exists()]):
-        with whole(paths[-1]) as draft:
+        with atomic_write(paths[-1]) as draft:
             shutil.copy(shorter[-1], draft)
     model = Kingdra(task.n_clusters, recipe=recipe, random_state=task.seed)
-    records, began = list[RoundRecord](), time.perf_counter()
+    records, began = list[Round](), time.perf_counter()
     model.fit_assign(task.rows, checkpoint=paths[-1].parent, on_round=records.append)
     trained = sum(record.seconds for record in records)
     return Outcome(model.labels_, records, max(0, trained - (time.perf_counter() - began)))

@@ -1,0 +1,1 @@
+"""The command: from a request to a run folder."""

@@ -1,0 +1,1 @@
+"""The neighbour graph, the members' starts and the number of clusters. No TensorFlow."""

@@ -1,0 +1,1 @@
+"""What a run needs around it: workers, checkpoints, progress, files, hardware and limits."""
