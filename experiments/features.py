@@ -52,7 +52,7 @@ def readers(folder: Path) -> None:
 
     def encode(path: Path) -> None:
         samples = read_input(path)
-        fit_encoder(samples, "auto", RunContext())[0].encode(samples.values)
+        fit_encoder(samples, "auto", RunContext()).encode(samples.values)
 
     formats: dict[str, tuple[Callable, Callable]] = {
         "csv": (partial(pd.DataFrame.to_csv, index=False), pd.read_csv),

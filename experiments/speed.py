@@ -138,7 +138,7 @@ def process(folder: Path) -> None:
         if kind == "pixels":
             rows = np.stack([samples.values.load(row) for row in range(len(samples))])
         else:
-            rows = fit_encoder(samples, "auto", RunContext())[0].encode(samples.values)
+            rows = fit_encoder(samples, "auto", RunContext()).encode(samples.values)
         with tempfile.TemporaryDirectory() as scratch:
             source, out, count = Path(scratch, "rows.npy"), Path(scratch, "out"), labels.max() + 1
             np.save(source, rows)

@@ -7,17 +7,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from kingdra_tf import fitting, recipes
-from kingdra_tf.data.in_memory import as_samples
+from kingdra_tf.data.in_memory import as_samples, known_rows
 from kingdra_tf.data.samples import Samples
 from kingdra_tf.errors import InputError
 from kingdra_tf.model import folder as model_folder
 from kingdra_tf.model import networks_file
 from kingdra_tf.model.assigner import Assigner
+from kingdra_tf.model.cluster_table import cluster_table
 from kingdra_tf.model.results import Assignment, Summary
 from kingdra_tf.outputs import saved_model
 from kingdra_tf.outputs.report import page
@@ -76,10 +78,15 @@ class Kingdra(ClusterMixin, BaseEstimator):
         self.verbose = verbose
 
     def fit(
-        self, X: Any, y: Any = None, known_labels: Mapping[int, Any] | None = None
+        self,
+        X: Any,
+        y: Any = None,
+        known_labels: Mapping[int, Any] | None = None,
+        *,
+        describe: Any = None,
     ) -> "Kingdra":
         """Clusters `X`. `y` is ignored; `known_labels`, {row: label}, steer and name clusters."""
-        self.fit_assign(X, known_labels)
+        self.fit_assign(X, known_labels, describe=describe)
         return self
 
     def fit_assign(
@@ -88,6 +95,8 @@ class Kingdra(ClusterMixin, BaseEstimator):
         known_labels: Mapping[int, Any] | None = None,
         checkpoint: Path | None = None,
         on_round: Callable[[Round], object] = lambda record: None,
+        *,
+        describe: Any = None,
     ) -> Assignment:
         """`fit`, returning the encoded and assigned samples.
 
@@ -99,8 +108,8 @@ class Kingdra(ClusterMixin, BaseEstimator):
         progress = Progress(self.verbose)
         workers = join_workers(progress)  # Possible only before TensorFlow's first op.
         context = RunContext(workers, CheckpointStore(checkpoint) if checkpoint else None, progress)
-        count, samples = self._checked_count(), as_samples(X)
-        known = dict({} if known_labels is None else known_labels)
+        count, samples = self._checked_count(), as_samples(X, describe)
+        known = known_rows(known_labels, X)
         with workers.monitor():
             recipe, seed = self._recipe_for(samples), workers.broadcast(self._seed())
             job = fitting.Job(recipe, count, seed, known, on_round)
@@ -108,6 +117,11 @@ class Kingdra(ClusterMixin, BaseEstimator):
         self._set_fitted(assigner, summary, assignment.clusters, assignment.confidence)
         self.seconds_ = context.seconds
         return assignment
+
+    @property
+    def clusters_(self) -> pd.DataFrame:
+        check_is_fitted(self)
+        return cluster_table(self.summary_)
 
     def assign(self, X: Any) -> Assignment:
         """Encodes and assigns new samples, each without regard to the others."""
@@ -148,10 +162,14 @@ class Kingdra(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         saved_model.write(Path(folder), self.assigner_)
 
-    def report(self, path: str | Path, X: Any) -> None:
-        """Writes one offline HTML page on how `X`, or an `Assignment`, falls into the clusters."""
+    def report(self, path: str | Path, X: Any, edit_command: str | None = None) -> None:
+        """Writes one offline HTML page on how `X`, or an `Assignment`, falls into the clusters.
+
+        Args:
+            edit_command: The command that applies `edits.json`, for the page to show.
+        """
         assignment = X if isinstance(X, Assignment) else self.assign(X)
-        page.write(Path(path), self.assigner_, self.summary_, assignment)
+        page.write(Path(path), self.assigner_, self.summary_, assignment, edit_command)
 
     def _set_fitted(
         self, assigner: Assigner, summary: Summary, labels: np.ndarray, confidence: np.ndarray

@@ -7,10 +7,12 @@ import numpy as np
 
 from kingdra_tf.arrays import sample_rows
 from kingdra_tf.data.samples import Samples
+from kingdra_tf.data.schema import apply_schema, explain, infer_schema
 from kingdra_tf.encoders import blocks
 from kingdra_tf.encoders.base import Encoder
-from kingdra_tf.encoders.choose import conform_samples, fit_encoder
+from kingdra_tf.encoders.choose import fit_encoder
 from kingdra_tf.encoders.scaler import Scaler
+from kingdra_tf.errors import InputError
 from kingdra_tf.model import naming
 from kingdra_tf.model.assigner import Assigner
 from kingdra_tf.model.confidence import Confidence
@@ -54,9 +56,12 @@ def fit(samples: Samples, job: Job, context: RunContext) -> tuple[Assigner, Summ
     known, known_names = naming.number_known_labels(job.known_labels, len(samples), job.n_clusters)
 
     with context.timed("encode"):
-        encoder, column = fit_encoder(samples, recipe.encoder, context)
+        schema = infer_schema(samples)
+        if samples.kind == "table":
+            context.note(explain(schema))
+        samples = apply_schema(samples, schema)
+        encoder = fit_encoder(samples, recipe.encoder, context)
         workers.broadcast_weights(encoder)
-        samples = conform_samples(encoder, column, samples)
         _log_plan(encoder, len(samples), job, context)
         vectors = blocks.encode(encoder, samples, context)
         readable = np.flatnonzero(~np.isnan(vectors[:, 0]))
@@ -84,16 +89,20 @@ def fit(samples: Samples, job: Job, context: RunContext) -> tuple[Assigner, Summ
         assigner = Assigner(encoder, scaler, trainer.local_model(), confidence)
         assigner.order.assign(align_members(rounds[-1].votes, n_clusters))
         assignment = Assignment(samples, vectors, *assigner.assign(vectors))
-        names = naming.sort_and_name(assigner, assignment, known, known_names)
+        level = naming.sort_and_name(assigner, assignment, known, known_names)
 
     summary = Summary(
-        names=names,
+        levels=[level],
+        answer_level=0,
+        nearest=[-1] * n_clusters,
+        retired=[],
+        user_named=[],
+        changes=[],
         features=encoder.describe(),
-        column=column,
+        schema=schema,
         settings=recipe.as_dict() | {"clusters": job.n_clusters or "auto", "seed": job.seed},
         trust=trust,
         rounds=[done.for_rows(used, prepared.row_of).measures() for done in rounds],
-        other_counts=list(prepared.count.alternatives),
         notes=list(context.notes),
     )
     return assigner, summary, assignment
@@ -103,7 +112,12 @@ def encode_new(
     samples: Samples, assigner: Assigner, summary: Summary, context: RunContext
 ) -> tuple[Samples, np.ndarray]:
     """New samples in the form that a fitted model reads, and their encoded rows."""
-    samples = conform_samples(assigner.encoder, summary.column, samples)
+    if summary.schema:
+        samples = apply_schema(samples, summary.schema)
+    if samples.kind != assigner.encoder.kind:
+        raise InputError(
+            f"The model takes {assigner.encoder.kind}; got {samples.kind} ({samples.describe()})."
+        )
     limits.require_enough_rows(len(samples), to_fit=False)
     return samples, blocks.encode(assigner.encoder, samples, context)
 

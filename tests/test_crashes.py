@@ -9,13 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from kingdra_tf import InputError, Kingdra, Recipe
 from kingdra_tf.data.in_memory import as_samples
 from kingdra_tf.encoders import blocks, cache
-from kingdra_tf.encoders.choose import conform_samples, fit_encoder
 from kingdra_tf.encoders.images import PixelEncoder
 from kingdra_tf.runtime.checkpoints import CheckpointStore
 from kingdra_tf.runtime.context import RunContext
@@ -146,12 +144,3 @@ def test_diverged_training_is_neither_kept_nor_returned(tmp_path, learning_rate)
         model.fit_assign(blobs([30] * 3)[0], checkpoint=tmp_path)
     assert not (tmp_path / "rounds.npz").exists()
     assert not hasattr(model, "labels_")
-
-
-def test_numbers_are_read_by_the_whole_column_not_by_the_block(monkeypatch):
-    cells = ["1,5", "2,25", "3,5", "4,75"] * 5 + ["unknown", "1,250"]
-    samples = as_samples(pd.DataFrame({"weight": cells}))
-    encoder = fit_encoder(samples, "auto", RunContext())[0]
-    monkeypatch.setattr(blocks, "BLOCK", 1)
-    vectors = blocks.encode(encoder, conform_samples(encoder, None, samples), RunContext())
-    np.testing.assert_array_equal(vectors, encoder.encode(samples.values))

@@ -17,7 +17,7 @@ from tests.helpers import quick, shapes, texts
 
 def encode(data, name="auto"):
     samples = as_samples(data)
-    return fit_encoder(samples, name, RunContext())[0].encode(samples.values)
+    return fit_encoder(samples, name, RunContext()).encode(samples.values)
 
 
 def test_cache_computes_each_content_once_and_mends_damage():

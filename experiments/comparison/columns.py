@@ -36,7 +36,7 @@ class Column:
     def features(self, samples: Samples) -> np.ndarray:
         name = "none" if samples.kind == "vectors" else self.recipe.encoder
         return np.asarray(
-            fit_encoder(samples, name, RunContext())[0].encode(samples.values), np.float32
+            fit_encoder(samples, name, RunContext()).encode(samples.values), np.float32
         )
 
 

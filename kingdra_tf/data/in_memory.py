@@ -3,6 +3,7 @@
 import itertools
 import sys
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,20 @@ from kingdra_tf.errors import InputError
 from kingdra_tf.runtime import limits
 
 
-def as_samples(data: Any) -> Samples:
-    """Takes vectors, sparse rows, images, strings, a DataFrame or a `tf.data.Dataset`."""
+def known_rows(known_labels: Any, data: Any) -> dict[int, Any]:
+    """`fit`'s `known_labels` as {row number: label}."""
+    return dict({} if known_labels is None else known_labels)
+
+
+def as_samples(data: Any, describe: Any = None) -> Samples:
+    """Takes vectors, sparse rows, images, strings, a DataFrame or a `tf.data.Dataset`.
+
+    Args:
+        describe: Strings or a DataFrame with a row for each sample, to show and to name by.
+    """
+    if describe is not None:
+        shown = describe if isinstance(describe, pd.DataFrame) else pd.DataFrame({"text": describe})
+        return replace(as_samples(data), shown=shown.reset_index(drop=True))
     if isinstance(data, Samples):
         return data
     if isinstance(data, str | Path):

@@ -83,8 +83,8 @@ def _from_folder(folder: Path) -> Samples:
     ids = [as_string(path.relative_to(folder).as_posix()) for path in used]
     notes = [f"Skipped files: {counts}."] if skipped else []
     if used is pictures:
-        return Samples("images", images.ImageFiles(used), ids, notes=notes)
-    return Samples("texts", [tables.read_text(path) for path in used], ids, notes=notes)
+        return Samples("images", images.ImageFiles(used), ids, notes=notes, files=used)
+    return Samples("texts", [tables.read_text(path) for path in used], ids, notes=notes, files=used)
 
 
 def _from_table(path: Path, columns: Columns) -> Samples:
@@ -101,10 +101,12 @@ def _from_table(path: Path, columns: Columns) -> Samples:
     ids = as_strings(table[id_column]) if id_column else None
     labels = _labels(table[label]) if label else None
     if text and set(chosen) <= {text}:
-        return Samples("texts", as_strings(table[text]), ids, labels, text, notes=notes)
+        return Samples(
+            "texts", as_strings(table[text]), ids, labels, text, notes=notes, original=table
+        )
     used = list(dict.fromkeys([text, *chosen] if text else chosen))
     features = table[used or [name for name in table if name not in (id_column, label)]]
-    return Samples("table", features, ids, labels, text, bool(used), notes)
+    return Samples("table", features, ids, labels, text, bool(used), notes, original=table)
 
 
 def _labels(column: pd.Series) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from kingdra_tf.arrays import row_chunks
+from kingdra_tf.data.column import Column
 from kingdra_tf.data.images import ImageSubset
 from kingdra_tf.errors import InputError
 from kingdra_tf.runtime import limits
@@ -27,6 +29,12 @@ class Samples:
         column: The table column that texts came from.
         chosen: Whether the user picked the table's columns, so that none is dropped as an id.
         notes: What the reader did that the user should know.
+        shown: Columns to show beside each sample, as written. Before `apply_schema` these are the
+            describing columns; after it, a table's feature columns too, bar one of vectors.
+        schema: After `apply_schema`, how to read each column of `shown`.
+        source: The input's name, for the report.
+        original: Every column of the user's table as written, for `--write_table` alone.
+        files: Each sample's own file, if it has one.
     """
 
     kind: Kind
@@ -36,6 +44,11 @@ class Samples:
     column: str | None = None
     chosen: bool = False
     notes: list[str] = field(default_factory=list)
+    shown: pd.DataFrame | None = None
+    schema: tuple[Column, ...] = ()
+    source: str | None = None
+    original: pd.DataFrame | None = None
+    files: list[Path] | None = None
 
     def __post_init__(self) -> None:
         limits.require("rows", len(self))
@@ -71,7 +84,10 @@ class Samples:
         else:
             values = self.values.iloc[rows] if self.kind == "table" else self.values[rows]
         labels = None if self.labels is None else self.labels[rows]
-        return replace(self, values=values, ids=None, labels=labels)
+        shown = None if self.shown is None else self.shown.iloc[rows].reset_index(drop=True)
+        return replace(
+            self, values=values, ids=None, labels=labels, shown=shown, original=None, files=None
+        )
 
     def id_of(self, row: int) -> str:
         return str(row) if self.ids is None else self.ids[row]

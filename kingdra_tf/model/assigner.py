@@ -39,12 +39,27 @@ class Assigner(FittedLayer, keras.Model):
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
         return np.concatenate([self.call(as_tensor(chunk)) for chunk in chunks(vectors)])
 
-    def assign(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's cluster and its probability; -1 and 0 for a sample that could not be read."""
-        clusters, confidence = [], []
+    def outputs(self, vectors: tf.Tensor) -> dict[str, tf.Tensor]:
+        """All that the model says of each row. A row of NaN has no content, and gets cluster -1."""
+        has_content = ~tf.math.is_nan(vectors[:, 0])
+        probabilities = self.call(tf.where(has_content[:, None], vectors, 0.0))
+        cluster = tf.where(has_content, tf.argmax(probabilities, axis=1), tf.constant(-1, tf.int64))
+        probabilities = tf.where(has_content[:, None], probabilities, 0.0)
+        return {
+            "cluster": cluster,
+            "probabilities": probabilities,
+            "levels": cluster[:, None],
+            "score": tf.reduce_max(probabilities, axis=1),
+            "outlier": tf.zeros_like(has_content),
+        }
+
+    def assign(self, vectors: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Each row's cluster, confidence, levels, typicality and outlier flag."""
+        parts = []
         for chunk in chunks(vectors):
-            probabilities = self.call(as_tensor(chunk)).numpy()
-            readable = ~np.isnan(chunk[:, 0])
-            clusters.append(np.where(readable, probabilities.argmax(axis=1), -1))
-            confidence.append(np.where(readable, probabilities.max(axis=1), 0))
-        return np.concatenate(clusters), np.concatenate(confidence)
+            found = self.outputs(as_tensor(chunk))
+            found["confidence"] = tf.reduce_max(found["probabilities"], axis=1)
+            parts.append(
+                [found[k] for k in ("cluster", "confidence", "levels", "score", "outlier")]
+            )
+        return tuple(np.concatenate(part) for part in zip(*parts, strict=True))

@@ -11,10 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
+from kingdra_tf.data.column import Column
 from kingdra_tf.errors import InputError
-from kingdra_tf.model import networks_file
+from kingdra_tf.model import migration, networks_file
 from kingdra_tf.model.assigner import Assigner
-from kingdra_tf.model.results import Summary
+from kingdra_tf.model.results import Level, Summary
 from kingdra_tf.model.trust import Trust
 from kingdra_tf.recipes import PAPER_HANDLING
 from kingdra_tf.runtime.files import atomic_write, require_replaceable
@@ -53,8 +54,14 @@ def load(folder: Path) -> tuple[Assigner, Summary, np.ndarray, np.ndarray]:
             raise ValueError(f"{changed[0]} is not the file that was saved.")
         if description["settings"]["start"] == "random":
             description["settings"] = PAPER_HANDLING | description["settings"]
-        summary = Summary(**description | {"trust": Trust(**description["trust"])})
         assigner = networks_file.load(folder / NETWORKS)
+        if "names" in description:
+            description = migration.summary_from_version_1(description, assigner, folder)
+        trust = description["trust"]
+        description["trust"] = Trust(**trust | {"caveats": tuple(trust.get("caveats", ()))})
+        description["levels"] = [Level(**level) for level in description["levels"]]
+        description["schema"] = [Column(**column) for column in description["schema"]]
+        summary = Summary(**description)
         if len(summary.names) != assigner.n_clusters:
             raise ValueError(
                 f"it has {len(summary.names)} names for {assigner.n_clusters} clusters."

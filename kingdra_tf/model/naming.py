@@ -5,12 +5,11 @@ from numbers import Integral
 
 import numpy as np
 
-from kingdra_tf.encoders.texts import TextEncoder
 from kingdra_tf.errors import InputError
 from kingdra_tf.graph.partitions import match
 from kingdra_tf.model.assigner import Assigner
-from kingdra_tf.model.keywords import keywords
-from kingdra_tf.model.results import Assignment
+from kingdra_tf.model.descriptions import describe_groups
+from kingdra_tf.model.results import Assignment, Level
 from kingdra_tf.runtime.limits import LIMITS
 
 
@@ -33,7 +32,7 @@ def number_known_labels(
 
 def sort_and_name(
     assigner: Assigner, assignment: Assignment, known: np.ndarray, known_names: list[str]
-) -> list[str]:
+) -> Level:
     """Gives rows their known label and numbers the clusters largest first, in place.
 
     Returns:
@@ -49,10 +48,13 @@ def sort_and_name(
     place_of = np.argsort(by_size)
     clusters[readable] = place_of[clusters[readable]]
 
-    words: list[list[str]] = [[]] * assigner.n_clusters
-    if isinstance(encoder := assigner.encoder, TextEncoder):
-        words = keywords(assignment.samples.values, clusters, len(words), 3, encoder.cleaned)
-    names = [", ".join(some) or str(cluster) for cluster, some in enumerate(words)]
+    assignment.levels[:, 0] = clusters
+    ((names, traits),) = describe_groups(
+        assignment.samples, assignment.vectors, [clusters], assigner.encoder
+    )
     for cluster, name in zip(place_of[cluster_of_known], known_names, strict=False):
         names[cluster] = name
-    return names
+    quality = [float(assignment.confidence[clusters == c].mean()) for c in range(len(names))]
+    return Level(
+        names, [-1] * len(names), np.bincount(clusters[readable]).tolist(), quality, traits
+    )

@@ -5,8 +5,27 @@ from typing import Any
 
 import numpy as np
 
+from kingdra_tf.data.column import Column
 from kingdra_tf.data.samples import Samples
 from kingdra_tf.model.trust import Trust
+
+
+@dataclass(frozen=True)
+class Level:
+    """One of the nested partitions. Each list has an entry for each group's number.
+
+    Attributes:
+        parents: The group at the next coarser level; -1 at the coarsest, or for a retired number.
+        sizes: Among the training rows.
+        quality: From 0 to 1, how likely the group is to hold one kind of thing.
+        traits: Keywords, or a profile such as "age high (61)".
+    """
+
+    names: list[str]
+    parents: list[int]
+    sizes: list[int]
+    quality: list[float]
+    traits: list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -14,30 +33,67 @@ class Summary:
     """The facts that are saved with a model, as plain values.
 
     Attributes:
-        names: Each cluster's known label, else keywords for text, else its number.
-        column: The table column that a text model reads.
+        levels: Coarse to fine.
+        answer_level: The place in `levels` of the clusters themselves.
+        nearest: For each cluster, the one that it is most confused with, or -1.
+        retired: Cluster numbers that an earlier model used, and that no row gets any more.
+        user_named: The clusters whose name the user gave.
+        changes: After a fit with a previous model, the rows of `changes.csv`.
+        schema: How the columns of a table are read.
         rounds: Each round's `measures`.
-        other_counts: Other plausible numbers of clusters, if the number was chosen.
     """
 
-    names: list[str]
+    levels: list[Level]
+    answer_level: int
+    nearest: list[int]
+    retired: list[int]
+    user_named: list[int]
+    changes: list[dict[str, Any]]
     features: str
-    column: str | None
+    schema: list[Column]
     settings: dict[str, Any]
     trust: Trust
     rounds: list[dict[str, float]]
-    other_counts: list[int]
     notes: list[str]
+
+    @property
+    def answer(self) -> Level:
+        return self.levels[self.answer_level]
+
+    @property
+    def names(self) -> list[str]:
+        """Each cluster's name, by its number."""
+        return self.answer.names
+
+    @property
+    def clusters(self) -> list[int]:
+        """The cluster numbers in use."""
+        return sorted(set(range(len(self.names))) - set(self.retired))
+
+    @property
+    def other_counts(self) -> list[int]:
+        """The numbers of groups at the other levels."""
+        others = (level for level in self.levels if level is not self.answer)
+        return [int(np.count_nonzero(level.sizes)) for level in others]
 
 
 @dataclass(frozen=True)
 class Assignment:
-    """Some samples, encoded and assigned. A sample that could not be read has cluster -1."""
+    """Some samples, encoded and assigned. One with no content has -1 at every level.
+
+    Attributes:
+        levels: [samples, levels], coarse to fine. One column equals `clusters`.
+        typicality: [samples], higher for a row that is more like the training rows.
+        outliers: [samples], whether the row fits no cluster.
+    """
 
     samples: Samples
     vectors: np.ndarray
     clusters: np.ndarray
     confidence: np.ndarray
+    levels: np.ndarray
+    typicality: np.ndarray
+    outliers: np.ndarray
 
     @property
     def confident_share(self) -> float:

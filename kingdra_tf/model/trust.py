@@ -25,10 +25,12 @@ class Trust:
     Attributes:
         separation: How far the data thins out between a cluster and its nearest, from 0 to 1.
         stability: The share of the members' first, independent votes that side with the majority.
+        caveats: Sentences for the user, such as that the clusters only repeat one column.
     """
 
     separation: float
     stability: float
+    caveats: tuple[str, ...] = ()
 
     @classmethod
     def measure(cls, rows: np.ndarray, clusters: np.ndarray, stability: float) -> "Trust":
@@ -36,6 +38,11 @@ class Trust:
         labels = renumber(clusters[sample])
         depths = separation(rows[sample], labels)[labels] if labels.max() else np.zeros(1)
         return cls(float(depths.mean()), stability)
+
+    @property
+    def score(self) -> float:
+        """From 0 to 1, how far the run as a whole can be believed."""
+        return self.separation * self.stability
 
     @property
     def level(self) -> str:

@@ -26,8 +26,7 @@ def write(folder: Path, assigner: Assigner) -> None:
 
     def signature(encode: Callable[..., tf.Tensor], named: dict[str, tf.TensorSpec]) -> Any:
         def serve(*tensors: tf.Tensor) -> dict[str, tf.Tensor]:
-            probabilities = assigner.call(encode(*tensors))
-            return {"cluster": tf.argmax(probabilities, axis=1), "probabilities": probabilities}
+            return assigner.outputs(encode(*tensors))
 
         inputs = [tf.TensorSpec(spec.shape, spec.dtype, name) for name, spec in named.items()]
         return tf.function(serve, autograph=False).get_concrete_function(*inputs)

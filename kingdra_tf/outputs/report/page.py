@@ -25,7 +25,13 @@ TYPICAL, DOUBTFUL = 8, 4
 STUDIED_ROWS, MATRIX_SIDE, LISTED_FILES = 20_000, 100, 20
 
 
-def write(path: Path, assigner: Assigner, summary: Summary, assignment: Assignment) -> None:
+def write(
+    path: Path,
+    assigner: Assigner,
+    summary: Summary,
+    assignment: Assignment,
+    edit_command: str | None = None,
+) -> None:
     samples, clusters = assignment.samples, assignment.clusters
     readable = np.flatnonzero(clusters >= 0)
     if not len(readable):
