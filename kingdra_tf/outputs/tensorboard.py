@@ -12,7 +12,7 @@ from kingdra_tf.arrays import sample_rows
 from kingdra_tf.data.samples import Samples
 from kingdra_tf.encoders.projection import as_tensor, fit_pca
 from kingdra_tf.model.results import Assignment
-from kingdra_tf.outputs.assignments import escape_formula
+from kingdra_tf.outputs.delimited import escape_formula
 from kingdra_tf.training.rounds import Round
 
 PROJECTED_ROWS, PROJECTED_WIDTH, SPRITE_SIDE = 1024, 64, 40
