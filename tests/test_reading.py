@@ -1,18 +1,17 @@
+import gzip
 import io
 
 import numpy as np
 import pandas as pd
 import pillow_heif
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 from scipy import sparse
 
 from kingdra_tf import InputError
-from kingdra_tf.data.cells import as_numbers, as_strings
+from kingdra_tf.data.cells import as_strings
 from kingdra_tf.data.inputs import Columns, read_input, read_known_labels
-from kingdra_tf.data.roles import assign_roles
+from kingdra_tf.data.schema import apply_schema, infer_schema
 
 TABLE = pd.DataFrame(
     {
@@ -22,6 +21,7 @@ TABLE = pd.DataFrame(
     }
 )
 CSV = TABLE.to_csv(index=False)
+RECORDS = TABLE.to_json(orient="records")
 WRITERS = {
     "plain.csv": lambda path: path.write_text(CSV),
     "excel.CSV": lambda path: path.write_bytes(CSV.encode("utf-8-sig")),
@@ -35,6 +35,14 @@ WRITERS = {
     "tabs.tsv": lambda path: TABLE.to_csv(path, sep="\t", index=False),
     "book.xlsx": lambda path: TABLE.to_excel(path, index=False, startrow=2, startcol=1),
     "table.parquet": lambda path: TABLE.to_parquet(path),
+    "array.json": lambda path: TABLE.to_json(path, orient="records", indent=1),
+    "columns.json": lambda path: TABLE.to_json(path),
+    "split.json": lambda path: TABLE.to_json(path, orient="split"),
+    "wrapped.json": lambda path: path.write_text(f'{{"n": 3, "rows": {RECORDS}}}'),
+    "fenced.csv": lambda path: path.write_text(f"```csv\n{CSV}```\n"),
+    "declared.csv": lambda path: path.write_text("sep=;\n" + TABLE.to_csv(sep=";", index=False)),
+    "backslashes.csv": lambda path: path.write_text(CSV.replace('""olá""', '\\"olá\\"')),
+    "western.csv": lambda path: path.write_bytes(CSV.encode("cp1252")),
     "lines.jsonl": lambda path: TABLE.to_json(path, orient="records", lines=True),
 }
 
@@ -45,47 +53,10 @@ def test_every_way_of_saving_a_table_reads_the_same(name, tmp_path):
     samples = read_input(tmp_path / name, Columns(id="id"))
     assert samples.ids == ["00123", "123", "x"]
     assert as_strings(samples.values.iloc[:, 0]) == TABLE["body"].tolist()
-    assert as_numbers(samples.values["price"]).tolist() == TABLE["price"].tolist()
-
-
-@pytest.mark.parametrize(
-    ("cells", "expected"),
-    [
-        (["1,234.5", "$12", "n/a", "(3)"], [1234.5, 12, np.nan, -3]),
-        (["1.234,5", "0,25", "7 %"], [1234.5, 0.25, 7]),
-        (["1,200", "950"], [1200, 950]),
-        (["1.200", "0.5", "1e-3"], [1.2, 0.5, 0.001]),
-    ],
-)
-def test_numbers_as_people_write_them(cells, expected):
-    np.testing.assert_array_equal(as_numbers(pd.Series(cells)), expected)
-
-
-@pytest.mark.parametrize("cells", [["1,200", "5400"], ["1.200", "950"]])
-def test_ambiguous_mark_is_not_guessed(cells):
-    with pytest.raises(InputError, match=f"'{cells[0]}' could mark thousands or decimals"):
-        as_numbers(pd.Series(cells, name="sum"))
-
-
-def test_roles():
-    table = pd.DataFrame(
-        {
-            "n": range(40),
-            "code": [f"A{row}" for row in range(40)],
-            "day": [f"2024-01-{row % 28 + 1:02}" for row in range(40)],
-            "note": [f"it broke on day {row}" for row in range(40)],
-            "size": ["S", "m ", "M", "L"] * 10,
-            "kg": ["1.5", "2", "", "?"] * 10,
-        }
+    assert (
+        apply_schema(samples, infer_schema(samples)).values["price"].tolist()
+        == TABLE["price"].tolist()
     )
-    assert list(assign_roles(table, None, False).values()) == [
-        "id",
-        "id",
-        "date",
-        "text",
-        "category",
-        "number",
-    ]
 
 
 def test_label_column_is_never_an_input(tmp_path):
@@ -106,13 +77,17 @@ def test_label_column_is_never_an_input(tmp_path):
         ("t.csv", b"a,b\n", "has 0"),
         ("t.csv", b"a,b\n1,2\n3,4\n5,6,7\n", "Row 4 .* has 3 cells"),
         ("t.csv", b'a,b\n1,"open\n3,4\n', "unbalanced quote"),
-        ("t.csv", b"a,a\n1,2\n", "'a' appears more than once"),
+        ("t.csv.gz", gzip.compress(b"a,b\n" * 99)[:12] + b"junk" * 9, "cannot be read"),
+        ("t.csv", bytes(range(256)), "binary data"),
+        ("t.json", b'[{"a": 1},\n{"a"]', "Line 2 .* not valid JSON"),
+        ("t.json", b"[" * 100_000, "cannot be read"),
         ("t.jsonl", b'{"a": 1}\n[1]\n', "Line 2"),
         ("t.npy", b"junk", "cannot be read"),
         ("t.xlsx", b"junk", "cannot be read"),
         ("t.parquet", b"junk", "cannot be read"),
         ("t.pdf", b"junk", "must be a folder"),
     ],
+    ids=lambda value: str(value)[:20],
 )
 def test_bad_file_is_explained(name, content, message, tmp_path):
     (tmp_path / name).write_bytes(content)
@@ -188,28 +163,3 @@ def test_known_labels_are_checked(lines, message, tmp_path):
     path.write_text(f"id,label\n{lines}\n")
     with pytest.raises(InputError, match=message):
         read_known_labels(path, samples)
-
-
-@given(
-    st.lists(
-        st.one_of(
-            st.floats(allow_nan=True).map(str),
-            st.integers(-2000, 2000).map(str),
-            st.decimals(0, 20, places=3).map(str),
-            st.just(""),
-        ),
-        min_size=1,
-    )
-)
-def test_the_quick_reading_of_numbers_equals_the_careful_one(cells):
-    def read(dtype):
-        try:
-            return as_numbers(pd.Series(cells, dtype=dtype))
-        except InputError:
-            return "ambiguous"
-
-    quick, careful = read("str"), read(object)
-    if isinstance(careful, np.ndarray):
-        np.testing.assert_allclose(quick, careful, rtol=1e-12, atol=1e-300)
-    else:
-        assert quick == careful

@@ -10,7 +10,7 @@ from typing import Any
 
 import filelock
 
-from kingdra_tf.data.inputs import RUN_MARKER
+from kingdra_tf.data.folders import RUN_MARKER
 from kingdra_tf.errors import InputError
 from kingdra_tf.runtime.files import PARTIAL_PREFIX, atomic_write, remove_partial
 

@@ -1,32 +1,56 @@
-"""A table's columns: finding them by name, and reading their cells as text or numbers."""
+"""A table's columns: finding them by name, and reading their cells as text."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import compute
 
+from kingdra_tf.arrays import sample_rows
 from kingdra_tf.errors import InputError
 
-MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "–", "—"]
-NUMERIC_SHARE = 0.9
-PYTHON_NUMBERS = ("floating", "integer", "mixed-integer-float")
-POINT_STYLE = r"[+-]?(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|\d*)(?:\.\d*)?(?:e[+-]?\d+)?"
-COMMA_STYLE = r"[+-]?(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?(?:e[+-]?\d+)?"
+# What people, pandas, R, databases and spreadsheets write where a number or a date is missing.
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "nil", "missing", "\\n"}
+    | {"?", ".", "-", "--", "–", "—"}
+    | {"#n/a", "#value!", "#div/0!", "#ref!", "#name?", "#num!", "#null!", "#error!"}
+)
+# A column's kind is judged on this many cells, which shows a one-in-a-thousand form of writing.
+JUDGED_CELLS = 5_000
+MIN_READABLE_SHARE = 0.9  # Of a column's cells, for it to be one of numbers, dates or vectors.
 
 
-def find_column(name: str, columns: Collection[str]) -> str:
+def matching_column(name: str, columns: Collection[str]) -> str | None:
     """The column called `name`; letter case and outer spaces matter only if two columns clash."""
     if name in columns:
         return name
-    columns = list(columns)
     alike = [c for c in columns if c.strip().casefold() == name.strip().casefold()]
-    if len(alike) != 1:
-        shown = ", ".join(map(repr, columns[:20])) + (", ..." if len(columns) > 20 else "")
+    return alike[0] if len(alike) == 1 else None
+
+
+def find_column(name: str, columns: Collection[str]) -> str:
+    """`matching_column`, for a column that must be there."""
+    found = matching_column(name, columns)
+    if found is None:
+        names = list(columns)
+        shown = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
         raise InputError(f"There is no single column called {name!r}. The columns are {shown}.")
-    return alike[0]
+    return found
+
+
+def unique_names(names: Iterable[object]) -> list[str]:
+    """The names as strings, with repeats numbered as pandas does: `a`, `a.1`, `a.2`."""
+    written = [str(name) for name in names]
+    taken, repeats, unique = set(written), dict[str, int](), []
+    for name in written:
+        new = name
+        while name in repeats and new in taken:
+            repeats[name] += 1
+            new = f"{name}.{repeats[name]}"
+        repeats.setdefault(name, 0)
+        taken.add(new)
+        unique.append(new)
+    return unique
 
 
 def as_string(cell: Any) -> str:
@@ -35,69 +59,32 @@ def as_string(cell: Any) -> str:
         return cell if cell.isascii() else cell.encode(errors="replace").decode()
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
-    if np.ndim(cell) == 0 and pd.isna(cell):
+    if isinstance(cell, np.ndarray):
+        return str(cell.tolist())
+    if pd.isna(cell) is True:
         return ""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    return str(int(cell) if isinstance(cell, float | np.floating) and cell.is_integer() else cell)
 
 
 def as_strings(column: pd.Series) -> list[str]:
+    if column.dtype == "str":
+        return column.fillna("").tolist()
     return [as_string(cell) for cell in column.tolist()]
 
 
+def is_missing(cell: str) -> bool:
+    return cell.strip().lower() in MISSING
+
+
+def judged_cells(column: pd.Series) -> pd.Series:
+    """The cells that a column's kind is decided on: a sample of those that are not empty."""
+    if len(column) <= JUDGED_CELLS:
+        return column
+    filled = column[column != ""] if column.dtype == "str" else column
+    filled = filled.dropna()
+    return filled.iloc[sample_rows(len(filled), JUDGED_CELLS)]
+
+
 def as_numbers(column: pd.Series) -> np.ndarray | None:
-    """float64 values with NaN for empty or stray cells, or None if the column is not numeric.
-
-    Currency and percent signs, grouped thousands and decimal commas are understood.
-    """
-    if column.dtype.kind in "mM" or isinstance(column.dtype, pd.CategoricalDtype):
-        return None
-    if column.dtype.kind in "biuf" or pd.api.types.infer_dtype(column) in PYTHON_NUMBERS:
-        return column.to_numpy(np.float64, na_value=np.nan)
-    if column.dtype == "str" and (plain := _plain_numbers(pa.array(column))) is not None:
-        return plain
-    cells = pd.Series(as_strings(column), dtype="str").str.normalize("NFKC").str.strip().str.lower()
-    filled = ~cells.isin(MISSING)
-    cells = cells.str.replace("[\\s$€£¥%'\u2019]", "", regex=True)
-    cells = cells.str.replace("\u2212", "-").str.replace(r"^\((.*)\)$", r"-\1", regex=True)
-    as_point, as_comma = (cells.str.fullmatch(s) & filled for s in (POINT_STYLE, COMMA_STYLE))
-    if max(as_point.sum(), as_comma.sum()) < NUMERIC_SHARE * filled.sum():
-        return None
-    if as_point.sum() == as_comma.sum():
-        _refuse_if_ambiguous(cells[as_point & as_comma], column.name)
-    if as_comma.sum() > as_point.sum():
-        cells = cells.where(as_comma).str.replace(".", "").str.replace(",", ".")
-    else:
-        cells = cells.where(as_point).str.replace(",", "")
-    return pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)
-
-
-def _plain_numbers(cells: pa.Array) -> np.ndarray | None:
-    """The quick way, for cells that are all as a program writes them and leave no doubt."""
-    try:
-        values = compute.if_else(compute.equal(cells, ""), None, cells).cast(pa.float64())
-    except pa.ArrowInvalid:
-        return None
-    dotted = cells.filter(compute.match_substring(cells, "."))
-    grouped = (
-        len(dotted) and compute.all(compute.match_substring_regex(dotted, r"\.\d{3}$")).as_py()
-    )
-    numbers = values.to_numpy(zero_copy_only=False)
-    return None if grouped or np.isinf(numbers).any() else numbers
-
-
-def _refuse_if_ambiguous(cells: pd.Series, name: object) -> None:
-    """For cells that both styles can read, and that are about to be read with a decimal point.
-
-    Every mark in them has three digits after it. The cells without one show what it means: beside
-    950, a 1,200 is a thousand and more; beside 5400, it is not.
-    """
-    plain = pd.to_numeric(cells[cells.str.isdigit()]).max()
-    for mark, contradicts in ((",", plain >= 1000), (".", 100 <= plain < 1000)):
-        marked = cells[cells.str.contains(mark, regex=False)]
-        below = mark == "," or pd.to_numeric(marked, errors="coerce").max() < plain / 2
-        if len(marked) and contradicts and below:
-            raise InputError(
-                f"Column {name!r} is ambiguous: the {mark!r} in {marked.iloc[0]!r} could mark "
-                "thousands or decimals. Write its numbers without thousands separators, and with "
-                "a decimal point."
-            )
+    """The float64 values of a column that `Column.read` gave as numbers, else None."""
+    return column.to_numpy(np.float64) if column.dtype.kind in "biuf" else None

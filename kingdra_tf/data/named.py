@@ -21,7 +21,7 @@ def load_dataset(name: str) -> Samples:
     """`digits`, `20news`, `reuters`, or any TFDS set of images or texts."""
     loader = {"digits": _digits, "20news": _newsgroups, "reuters": _reuters}.get(name)
     try:
-        return loader() if loader else _from_tfds(name)
+        return replace(loader() if loader else _from_tfds(name), source=name)
     except OSError as error:
         raise _failed_download(name, error) from None
 
@@ -78,6 +78,12 @@ def _from_tfds(name: str) -> Samples:
         keys = [*preferred, usual_name, *features]
         return next((key for key in keys if isinstance(features.get(key), kind)), None)
 
+    for media in (tfds.features.Audio, tfds.features.Video):
+        if found := first_of(media, ""):  # Any text beside it is a file name or a transcript.
+            raise InputError(
+                f"{name} is a set of {media.__name__.lower()} (its feature {found!r}). "
+                "Only sets of images or texts can be clustered."
+            )
     key = first_of(tfds.features.Image, "image") or first_of(tfds.features.Text, "text")
     label = first_of(tfds.features.ClassLabel, "label")
     if key is None:

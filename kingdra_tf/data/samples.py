@@ -1,7 +1,9 @@
 """The one record that every source of data is read into."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from kingdra_tf.arrays import row_chunks
+from kingdra_tf.arrays import chunks, row_chunks
 from kingdra_tf.data.column import Column
 from kingdra_tf.data.images import ImageSubset
 from kingdra_tf.errors import InputError
@@ -26,7 +28,7 @@ class Samples:
         values: By kind: a 2-D array or CSR matrix, `Images`, a list of strings, a DataFrame.
         ids: A name for each row; the row numbers if None.
         labels: True labels, for scoring only. A row without one holds None.
-        column: The table column that texts came from.
+        column: The table column that texts or vectors came from.
         chosen: Whether the user picked the table's columns, so that none is dropped as an id.
         notes: What the reader did that the user should know.
         shown: Columns to show beside each sample, as written. Before `apply_schema` these are the
@@ -57,13 +59,15 @@ class Samples:
             _require_finite(self.values)
         elif self.kind == "table":
             limits.require("columns in a table", self.values.shape[1])
-            for place in np.flatnonzero([dtype.kind == "O" for dtype in self.values.dtypes]):
-                self._require_short(self.values.iloc[:, place])
+            for _, cells in self.values.select_dtypes(["str", "object"]).items():
+                self._require_short(cells)
         elif self.kind == "texts":
             self._require_short(self.values)
 
     def _require_short(self, cells: Any) -> None:
         if getattr(cells, "dtype", None) == "str":
+            if cells.array.nbytes <= limits.LIMITS["characters in a text"]:
+                return
             lengths = cells.str.len().fillna(0).to_numpy(int)
         else:
             lengths = np.array([len(cell) if isinstance(cell, str) else 0 for cell in cells])
@@ -92,6 +96,19 @@ class Samples:
     def id_of(self, row: int) -> str:
         return str(row) if self.ids is None else self.ids[row]
 
+    def rows_of(self, ids: list[str], what: str) -> list[int]:
+        """The row of each id. `what` says, in an error, where the ids came from."""
+        found: dict[str, list[int]] = {name: [] for name in ids}
+        for row in range(len(self)):
+            found.get(self.id_of(row), []).append(row)
+        for name, rows in found.items():
+            if len(rows) != 1:
+                raise InputError(
+                    f"{what} {name!r} matches {len(rows)} rows, and must match one. "
+                    f"The input's ids look like {self.id_of(0)!r}."
+                )
+        return [found[name][0] for name in ids]
+
     def describe(self) -> str:
         if self.kind in ("vectors", "table"):
             return f"{len(self):,} rows of {self.values.shape[1]:,} columns"
@@ -100,23 +117,35 @@ class Samples:
         )
 
     def digest(self) -> str:
-        """Changes when any value, id or label does."""
+        """Changes when any value, id, label, describing cell or choice of columns does."""
         labels = None if self.labels is None else self.labels.tolist()
-        digest = hashlib.sha256(repr((self.describe(), self.ids, labels)).encode())
+        facts = self.describe(), self.column, self.chosen, self.ids, labels
+        digest = hashlib.sha256(repr(facts).encode())
         if self.kind == "images":
             parts: Any = map(self.values.digest, range(len(self)))
         elif self.kind == "texts":
             parts = (repr(text).encode() for text in self.values)
         elif self.kind == "table":
-            rows = pd.util.hash_pandas_object(self.values, index=False).to_numpy()
-            parts = repr(list(self.values)).encode(), rows
+            parts = _table_bytes(self.values)
         elif sparse.issparse(self.values):
             parts = self.values.data, self.values.indices, self.values.indptr
         else:
             parts = (np.ascontiguousarray(chunk) for _, chunk in row_chunks(self.values))
-        for part in parts:
+        for part in chain(parts, () if self.shown is None else _table_bytes(self.shown)):
             digest.update(part)
         return digest.hexdigest()
+
+
+def _table_bytes(table: pd.DataFrame) -> Iterator[bytes]:
+    for name, cells in table.items():
+        yield repr((name, str(cells.dtype))).encode()
+        if isinstance(cells.dtype, np.dtype) and cells.dtype.kind != "O":
+            yield cells.to_numpy().tobytes()
+            continue
+        for some in chunks(np.asarray(cells.array, object)):
+            if cells.dtype != "str":  # An array's repr leaves out digits, and even numbers.
+                some = [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in some]
+            yield repr(list(some)).encode()
 
 
 def _require_finite(matrix: Any) -> None:

@@ -1,0 +1,158 @@
+"""Finding a table's header among its first rows: below any title, above any row of units."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from kingdra_tf.data import numbers
+from kingdra_tf.data.cells import is_missing
+from kingdra_tf.data.dates import DATE
+
+JUDGED_ROWS = 200
+JUDGED_COLUMNS = 40  # The cells of a wider table tell no more.
+MAX_ROWS_TO_HEADER = 8  # From a first row that is wide enough to be one.
+MIN_VALUE_SHARE = 0.8
+MAX_UNIT_LENGTH = 16
+MIN_ORDERED_NAMES = 8  # So many measurements are seldom in order by chance.
+BRACKETED = re.compile(r"[(\[].*[)\]]")
+
+
+@dataclass(frozen=True)
+class Header:
+    """
+    Attributes:
+        names: A cell for each column; all empty if the table has no header.
+        first_data_row: Its place among the rows that were judged.
+    """
+
+    names: list[str]
+    first_data_row: int
+    notes: list[str]
+
+
+def find_header(top_rows: list[list[str]]) -> Header:
+    """`top_rows` are the first rows that are not blank."""
+    rows = [[cell.strip() for cell in row] for row in top_rows]
+    width = min(max(map(len, rows)), JUDGED_COLUMNS)
+    grid = [(row + [""] * width)[:width] for row in rows]
+    valued = _value_columns(grid)
+    place = _below_titles(grid, valued)
+    notes = [f"Skipped {place} line(s) above the header."] if place else []
+    if _is_data(grid[place], grid[place + 1 :], valued):
+        notes.append("The first row is like the others, so it was taken as data, not as a header.")
+        usual_width = Counter(map(len, rows[place:])).most_common(1)[0][0]
+        return Header([""] * max(usual_width, len(rows[place])), place, notes)
+    if len(grid) > place + 2 and _is_units(grid[place + 1], grid[place + 2 :], valued):
+        return Header(rows[place], place + 2, [*notes, "Skipped a row of units under the header."])
+    return Header(rows[place], place + 1, notes)
+
+
+def _is_value(cell: str) -> bool:
+    return numbers.parse(cell) is not None or DATE.fullmatch(cell) is not None
+
+
+def _value_columns(grid: list[list[str]]) -> list[int]:
+    """The columns of numbers or dates, judged on the lower rows, which are surely data."""
+    lower = grid[min(len(grid) // 2, MAX_ROWS_TO_HEADER) :][:50]
+    filled = [
+        [cell for cell in cells if not is_missing(cell)] for cells in zip(*lower, strict=True)
+    ]
+    return [
+        place
+        for place, cells in enumerate(filled)
+        if cells and sum(map(_is_value, cells)) >= MIN_VALUE_SHARE * len(cells)
+    ]
+
+
+def _below_titles(grid: list[list[str]], valued: list[int]) -> int:
+    def has_values(row: list[str]) -> bool:
+        return any(_is_value(row[column]) for column in valued)
+
+    filled = [sum(map(bool, row)) for row in grid]
+    usual = max(Counter(filled).items(), key=lambda item: item[::-1])[0]
+    left = min(next(i for i, cell in enumerate([*row, "end"]) if cell) for row in grid)
+
+    def could_be_header(place: int) -> bool:
+        """It may leave the cell above an index empty, and others too if data comes next."""
+        row, count = grid[place], filled[place]
+        if count >= usual or (count == usual - 1 and not row[left]):
+            return True
+        next_is_data = place + 1 < len(grid) and has_values(grid[place + 1])
+        return count > max(usual / 2, 1) and next_is_data and not has_values(row)
+
+    first = next(filter(could_be_header, range(len(grid))))
+    # Export details and a row of group names can be as wide as the header that follows them.
+    for place in range(first + 1, min(first + MAX_ROWS_TO_HEADER, len(grid) - 1)):
+        row, above = grid[place], grid[first:place]
+        if not valued or has_values(row) or any(is_missing(row[column]) for column in valued):
+            continue
+        has_names = not has_values(grid[first]) and len(set(grid[first])) >= filled[first] - 1
+        if has_names and _is_units(row, grid[place + 1 :], valued):
+            break
+        is_fuller = all(len(set(row) - {""}) > len(set(other) - {""}) for other in above)
+        has_details = all(not _is_value(other[left]) for other in above) and has_values(grid[first])
+        if (is_fuller and grid[first][left]) or (has_details and left in valued):
+            return place
+    return first
+
+
+def _is_data(row: list[str], below: list[list[str]], valued: list[int]) -> bool:
+    if not valued:
+        others = [other for other in below if other != row]
+        return bool(others) and all(
+            cell and any(other[column] == cell for other in others)
+            for column, cell in enumerate(row)
+        )
+    cells = {column: row[column] for column in valued if not is_missing(row[column])}
+    if not cells or not all(map(_is_value, cells.values())):
+        return False
+    words = [column for column, cell in enumerate(row) if cell and column not in valued]
+    if any(other[column] == row[column] for column in words for other in below if other != row):
+        return True
+    return not _are_numbered_names(cells, below)
+
+
+def _are_numbered_names(cells: dict[int, str], below: list[list[str]]) -> bool:
+    """Whether a row of values names its columns, as 0, 1, 2, or years, dates or wavelengths do."""
+
+    def value(cell: str) -> float:
+        amount = numbers.parse(cell)
+        return next(iter(amount.values.values())) if amount else np.nan
+
+    def is_ordered(values: np.ndarray) -> np.ndarray:
+        steps = np.diff(values, axis=-1)
+        return (steps > 0).all(axis=-1) | (steps < 0).all(axis=-1)
+
+    names = np.array([value(cell) for cell in cells.values()])
+    if list(cells.values()) == [str(number) for number in range(len(cells))]:
+        return True
+    if not below:
+        return False
+    data = np.array([[value(row[column]) for column in cells] for row in below[:50]])
+    if np.isnan(names).all():  # Dates above columns of numbers.
+        return not np.isnan(data).all()
+    if not is_ordered(names):
+        return False
+    low, high = np.fmin.reduce(data), np.fmax.reduce(data)
+    are_years = ((names >= 1900) & (names <= 2100) & (names % 1 == 0)).all()
+    if are_years and not ((low >= 1800) & (high <= 2200)).all():
+        return True
+    is_even = len(names) >= 3 and np.allclose(np.diff(names, 2), 0)
+    if (is_even or len(names) >= MIN_ORDERED_NAMES) and is_ordered(data).mean() < 0.5:
+        return True
+    is_far = (names < 2 * low - high) | (names > 2 * high - low)
+    return len(names) > 1 and len(data) >= 10 and bool(is_far.all())
+
+
+def _is_units(row: list[str], below: list[list[str]], valued: list[int]) -> bool:
+    units = [row[column] for column in valued if not is_missing(row[column])]
+    if not units or any(_is_value(cell) and not BRACKETED.fullmatch(cell) for cell in units):
+        return False
+    filled = [(column, cell) for column, cell in enumerate(row) if not is_missing(cell)]
+    if any(other[column] == cell for column, cell in filled for other in below):
+        return False
+    words = [cell for column, cell in filled if column not in valued]
+    only_units = all(BRACKETED.fullmatch(cell) for cell in words) or len(set(units)) > 1
+    return only_units and all(len(cell) <= MAX_UNIT_LENGTH for _, cell in filled)

@@ -1,0 +1,208 @@
+"""Numbers as people write them: decimal commas, grouped thousands, currencies, units, durations.
+
+A column's style is `{"decimal": "." or ","}`, with these where they apply: `unit`; `blank`, the
+value of an empty cell in a flag; `strays`, if some cells held words.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from decimal import Decimal
+from functools import cache
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from babel import Locale
+from babel.numbers import list_currencies, parse_decimal
+from pyarrow import compute
+
+from kingdra_tf.data.cells import MIN_READABLE_SHARE, as_string, is_missing, judged_cells
+from kingdra_tf.errors import InputError
+
+Style = dict[str, Any]
+
+LOCALES = {".": "en", ",": "de"}  # One for each decimal mark; the other mark groups thousands.
+WELL_FORMED = {
+    ".": re.compile(r"(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|\d*)(?:\.\d*)?(?:[eE][+-]?\d{1,3})?"),
+    ",": re.compile(r"(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d*)?(?:[eE][+-]?\d{1,3})?"),
+}
+AMOUNT = re.compile(
+    r"(?P<sign>[+-]?) ?(?P<before>[^\d\s+.,-]{1,4}\.? ?)??(?P<inner_sign>-?)"
+    r"(?P<digits>[.,]?\d(?:[\d.,]|[ '’](?=\d{3}(?!\d)))*(?:[eE][+-]?\d+)?)"
+    r"(?P<after> ?[^\d\s.,+-][^\s,-]{0,11})?\+?"
+)
+DURATION = re.compile(r"(?i)(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?")
+MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "bn": 1e9}
+LETTERED_CURRENCIES = {"Rs", "Rp", "RM", "kr", "Fr", "zł", "Kč", "Ft"}
+WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "-inf": -np.inf, "infinity": np.inf}
+# A column of many different numbers stays one however often it says "unknown" or "pending".
+MAX_PLACEHOLDERS, MIN_VALUES_BESIDE_PLACEHOLDERS = 2, 10
+
+
+class Amount(NamedTuple):
+    """A cell's value for each decimal mark that could be its own, and its unit."""
+
+    values: dict[str, float]
+    unit: str = ""
+
+
+def parse(cell: Any) -> Amount | None:
+    """None if the cell is not a number in any style."""
+    if isinstance(cell, Real | Decimal | np.bool_):
+        return None if cell != cell else Amount(dict.fromkeys(LOCALES, float(cell)))
+    text = unicodedata.normalize("NFKC", as_string(cell)).strip().replace("\u2212", "-")
+    if text.lower() in WORDS:
+        return Amount(dict.fromkeys(LOCALES, WORDS[text.lower()]))
+    if duration := DURATION.fullmatch(text):
+        days, hours, minutes, seconds = (float(part or 0) for part in duration.groups()[:4])
+        if duration[5]:
+            hours = hours % 12 + (12 if duration[5].lower() == "pm" else 0)
+        total = ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+        return Amount(dict.fromkeys(LOCALES, total), "second")
+    match = AMOUNT.fullmatch(re.sub(r"^\((.*)\)$", r"-\1", text))
+    if not match or (match["before"] and not _is_currency(match["before"])):
+        return None
+    factor, unit = -1.0 if "-" in match["sign"] + match["inner_sign"] else 1.0, match["after"] or ""
+    if unit in MULTIPLES:
+        factor, unit = factor * MULTIPLES[unit], ""
+    elif unit.strip() == "%" or _is_currency(f"{unit.strip()} "):
+        unit = ""
+    digits = re.sub("[ '’]", "", match["digits"])
+    values = {
+        mark: factor * float(parse_decimal(digits, _locale(mark)))
+        for mark, form in WELL_FORMED.items()
+        if form.fullmatch(digits)
+    }
+    return Amount(values, re.sub(r"(?<=\w\w)s$", "", unit.strip(" .").lower())) if values else None
+
+
+@cache
+def _locale(mark: str) -> Locale:
+    return Locale(LOCALES[mark])
+
+
+@cache
+def _is_currency(text: str) -> bool:
+    """A code needs a space after it, since `CAD001` is more likely an id than a price."""
+    return (
+        any(unicodedata.category(character) == "Sc" for character in text)
+        or text.strip(". ") in LETTERED_CURRENCIES
+        or (text.endswith(" ") and text.strip() in list_currencies())
+    )
+
+
+def read_numbers(cells: pd.Series, style: Style) -> np.ndarray:
+    """float64, with NaN for a cell that holds no number. Each depends on its own cell alone."""
+    mark = style["decimal"]
+    if cells.dtype.kind == "m":
+        values = cells.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+    elif holds_machine_numbers(cells):
+        values = cells.to_numpy(np.float64, na_value=np.nan)
+    elif cells.dtype == "str":
+        values = _read_strings(pa.array(cells.array), mark, style.get("unit", ""))
+    else:
+        values = np.array([_value(cell, mark, style.get("unit", "")) for cell in cells], np.float64)
+    return np.where(np.isnan(values), style["blank"], values) if "blank" in style else values
+
+
+def holds_machine_numbers(cells: pd.Series) -> bool:
+    """Whether they are stored as numbers, so that no style applies."""
+    kinds = ("floating", "integer", "mixed-integer-float")
+    return cells.dtype.kind in "biuf" or (
+        cells.dtype == object and not cells.hasnans and pd.api.types.infer_dtype(cells) in kinds
+    )
+
+
+def _read_strings(cells: pa.Array, mark: str, unit: str) -> np.ndarray:
+    """Casts the cells that are as a program writes them, and parses each other one once."""
+    if mark == "." and (values := plain_numbers(cells)) is not None:
+        return values
+    form = rf"^-?[0-9]+([{mark}][0-9]+)?([eE][+-]?[0-9]{{1,2}})?$"
+    plain = compute.match_substring_regex(cells, form).fill_null(False)
+    pointed = compute.replace_substring(compute.if_else(plain, cells, None), mark, ".")
+    values = np.array(pointed.cast(pa.float64()), np.float64)
+    others = cells.filter(compute.invert(plain)).fill_null("")
+    distinct = others.unique()
+    parsed = np.array([_value(cell, mark, unit) for cell in distinct.to_pylist()], np.float64)
+    values[~np.array(plain, bool)] = parsed[np.array(compute.index_in(others, distinct), int)]
+    return values
+
+
+def plain_numbers(cells: pa.Array) -> np.ndarray | None:
+    """The quick way, if every cell is as a program writes a number."""
+    try:
+        return np.array(cells.cast(pa.float64()), np.float64)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _value(cell: Any, mark: str, unit: str) -> float:
+    amount = parse(cell)
+    if amount is None or amount.unit not in ("", unit):
+        return np.nan
+    # A cell such as "1,5" has one reading, whatever the column's style.
+    return amount.values.get(mark, next(iter(amount.values.values())))
+
+
+def infer_style(column: pd.Series) -> Style | None:
+    """None if the column is not of numbers. Its `decimal` is None if no cell shows the mark."""
+    if column.dtype.kind == "m":
+        return {"decimal": None, "unit": "second"}
+    if column.dtype.kind == "M":
+        return None
+    if holds_machine_numbers(column):
+        return {"decimal": None}
+    if column.dtype == "str" and plain_numbers(strings := pa.array(column.array)) is not None:
+        certain = compute.match_substring_regex(strings, r"\.(\d?\d?$|\d{4})|^-?0?\.")
+        return {"decimal": "." if compute.any(certain).as_py() else None}
+    cells = [cell for cell in judged_cells(column).tolist() if not is_missing(as_string(cell))]
+    parsed = [parse(cell) for cell in cells]
+    units = Counter(amount.unit for amount in parsed if amount)
+    unit = max(units, key=lambda name: (units[name], name), default="")
+    read = [amount if amount and amount.unit in ("", unit) else None for amount in parsed]
+    amounts = [amount for amount in read if amount]
+    strays = {as_string(cell) for cell, amount in zip(cells, read, strict=True) if not amount}
+    n_values = len({tuple(amount.values.values()) for amount in amounts})
+    placeholders = len(strays) <= MAX_PLACEHOLDERS and n_values >= MIN_VALUES_BESIDE_PLACEHOLDERS
+    if len(amounts) < MIN_READABLE_SHARE * len(cells) and not placeholders:
+        return None
+    marks = Counter(mark for amount in amounts if len(amount.values) == 1 for mark in amount.values)
+    style = {"unit": unit, "strays": bool(strays)}
+    decimal = max(marks, key=lambda mark: (marks[mark], mark), default=None)
+    return {"decimal": decimal} | {key: value for key, value in style.items() if value}
+
+
+def likely_decimal_mark(column: pd.Series) -> str:
+    """For a column in which every mark has three digits after it, as in 1,200 or 1.200.
+
+    The cells without a mark show what it means: beside 950, 1,200 is a thousand and more; beside
+    5400, it is not.
+    """
+    if column.dtype.kind != "O":
+        return "."
+    written = "\n".join(cell for cell in judged_cells(column).tolist() if isinstance(cell, str))
+    commas, points = re.findall(r"\d+,\d{3}", written), re.findall(r"\d+\.\d{3}", written)
+    if not (commas or points):
+        return "."
+    plain = {int(digits) for digits in re.findall(r"(?<![\d.,-])\d{3,18}(?![\d.,])", written)}
+    if commas and max(plain, default=0) >= 1000:
+        raise _ambiguous(column, commas[0], ",")
+    if commas or not 100 <= max(plain, default=0) < 1000:
+        return "."
+    # A program that writes 950.000 as 950 would write 1.200 as 1.2.
+    keeps_zeros = any(cell.endswith("0") for cell in points)
+    if keeps_zeros and len(plain) > 1:
+        return ","
+    if keeps_zeros or max(map(float, points)) < max(plain) / 2:
+        raise _ambiguous(column, points[0], ".")
+    return "."
+
+
+def _ambiguous(column: pd.Series, cell: str, mark: str) -> InputError:
+    return InputError(
+        f"Column {column.name!r} is ambiguous: the {mark!r} in {cell!r} could mark thousands or "
+        "decimals. Write its numbers without thousands separators, and with a decimal point."
+    )
