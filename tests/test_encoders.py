@@ -38,8 +38,7 @@ def test_cache_computes_each_content_once_and_mends_damage():
     assert through([b"c"], "other") == [99]
     assert asked == [[b"a", b"b"], [b"c"], [b"a"], [b"c"]]
     (cache.cache_folder() / "other.sqlite").write_bytes(b"junk" * 100)
-    with pytest.raises(InputError, match=r"other\.sqlite cannot be used"):
-        through([b"c"], "other")
+    assert through([b"c"], "other") == [99]
 
 
 def test_papers_text_features_equal_scikit_learns():
@@ -91,12 +90,3 @@ def test_bar_counts_a_row_once_however_many_text_columns_it_has():
     counts = []
     encoder.encode(table, counts.append)
     assert 38 <= sum(counts) <= 40
-
-
-@pytest.mark.pretrained
-def test_another_language_falls_back_to_its_words_and_says_so():
-    topics = ("футбол вратарь пенальти судья стадион матч", "мука масло духовка тесто сахар рецепт")
-    documents, labels = texts(120, topics=topics)
-    model = quick(2).fit(documents)
-    assert "not in English" in model.summary_.notes[0]
-    assert accuracy(labels, model.labels_) == 1

@@ -39,7 +39,8 @@ class PhotoEncoder(ImageEncoder):
     @classmethod
     def from_preset(cls, name: str) -> "PhotoEncoder":
         dtype = "mixed_bfloat16" if hardware.has_bfloat16() else "float32"
-        backbone = pretrained.load(name, "Backbone", image_shape=SHAPE, dtype=dtype)
+        preset = pretrained.Preset.find(name, "images", ("dinov2", "vit"))
+        backbone = preset.load("Backbone", image_shape=SHAPE, dtype=dtype)
         return cls(name, backbone)
 
     @cached_property

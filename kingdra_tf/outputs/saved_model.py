@@ -50,6 +50,11 @@ def write(folder: Path, assigner: Assigner) -> None:
     module.read_variables = list(
         {id(v): v for f in signatures.values() for v in f.variables}.values()
     )
+    module.tokenizers = [
+        part
+        for part in tf.train.TrackableView(encoder).descendants()
+        if isinstance(part, tf.saved_model.experimental.TrackableResource)
+    ]
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     with atomic_write(folder) as draft:
         tf.saved_model.save(module, str(draft), signatures, options)
