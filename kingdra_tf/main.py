@@ -7,42 +7,49 @@ kingdra --dataset=mnist --recipe=paper
 """
 
 import dataclasses
+import faulthandler
 import gc
+import io
 import logging
 import os
 import sys
+from contextlib import nullcontext, suppress
+from pathlib import Path
 from typing import Any, NoReturn
 
 from absl import flags
 
 from kingdra_tf import recipes
+from kingdra_tf.cli import flag_help, native_log
+from kingdra_tf.cli.request import Request
 from kingdra_tf.errors import InputError
 
 FLAGS = flags.FlagValues()
 SETTINGS = dataclasses.fields(recipes.Recipe)
-TRAINING_FLAGS = ["clusters", "recipe", "known_labels", *(setting.name for setting in SETTINGS)]
-COLUMN_FLAGS = ["text_column", "columns", "id_column", "label_column"]
+TRAINING_FLAGS = ["clusters", "recipe", "known_labels", "previous", *(s.name for s in SETTINGS)]
+COLUMN_FLAGS = {
+    "text_column": "text",
+    "columns": "features",
+    "id_column": "id",
+    "label_column": "label",
+    "vector_column": "vector",
+    "describe_columns": "describe",
+}
+# A refit takes its number of clusters from the model and the edits, and writes to new places.
+NOT_IN_A_REFIT = {"clusters", "model", "previous", "edits"}
+NOT_IN_A_REFIT |= {"output_dir", "write_table", "write_folders"}
+PATH_FLAGS = ["input", "known_labels", *sorted(NOT_IN_A_REFIT - {"clusters"})]
 
 
 def _define_flags() -> None:
-    texts = {
-        "dataset": "mnist, stl10, cifar10, reuters, 20news, digits, or any TFDS image or text set.",
-        "input": "Your own file or folder.",
-        "clusters": "A number, or auto. Default: the class count with --dataset, else auto.",
-        "recipe": f"{', '.join(recipes.RECIPES)}, or paper for the one that suits --dataset.",
-        "text_column": "A table's column of text.",
-        "id_column": "A table's column of row names.",
-        "label_column": "A table's column of true labels, used only for scoring.",
-        "known_labels": "A CSV of id,label for a few rows, to steer and name the clusters.",
-        "model": "A saved model folder: assign the input with it, without training.",
-        "output_dir": "Default: a folder under runs/ named for the data and settings.",
-    }
+    texts = dict(flag_help.TEXTS)
+    flags.DEFINE_integer("seed", 0, texts.pop("seed"), 0, 2**32 - 1, FLAGS)
+    flags.DEFINE_bool("debug", False, texts.pop("debug"), FLAGS)
+    flags.DEFINE_bool("help", False, texts.pop("help"), FLAGS, short_name="h")
+    for name in ("columns", "describe_columns"):
+        flags.DEFINE_list(name, None, texts.pop(name), FLAGS)
     for name, text in texts.items():
         flags.DEFINE_string(name, None, text, FLAGS)
-    flags.DEFINE_list("columns", None, "Use only these columns of a table.", FLAGS)
-    flags.DEFINE_integer("seed", 0, "The same seed gives the same clusters.", 0, 2**32 - 1, FLAGS)
-    flags.DEFINE_bool("debug", False, "Show TensorFlow's own log, and tracebacks.", FLAGS)
-    flags.DEFINE_bool("help", False, "Show this text.", FLAGS, short_name="h")
     definers: dict[type, Any] = {
         int: flags.DEFINE_integer,
         float: flags.DEFINE_float,
@@ -52,7 +59,7 @@ def _define_flags() -> None:
     for setting in SETTINGS:
         is_list = isinstance(setting.default, tuple)
         define = flags.DEFINE_list if is_list else definers[recipes.value_type(setting)]
-        define(setting.name, None, f"Recipe setting. {setting.metadata['help']}", flag_values=FLAGS)
+        define(setting.name, None, setting.metadata["help"], flag_values=FLAGS)
 
 
 def _recipe() -> recipes.Recipe:
@@ -90,27 +97,45 @@ def _check_flags(loose: list[str]) -> None:
     if FLAGS.model:
         refuse(TRAINING_FLAGS, "has no effect with --model, which does not train")
     if FLAGS.dataset:
-        refuse(COLUMN_FLAGS, "goes with --input, not with --dataset")
+        refuse([*COLUMN_FLAGS, "encoding"], "goes with --input, not with --dataset")
+    if not FLAGS.previous:
+        refuse(["edits"], "needs --previous, the model folder that the edits correct")
+    refuse([name for name in PATH_FLAGS if FLAGS[name].value == ""], "needs a path")
     if FLAGS.clusters not in (None, "auto") and not (
         FLAGS.clusters.isdecimal() and int(FLAGS.clusters)
     ):
         raise InputError(f"--clusters must be a number from 1, or auto; got {FLAGS.clusters!r}.")
 
 
+def _request() -> Request:
+    def path(name: str) -> Any:
+        return Path(FLAGS[name].value).expanduser() if FLAGS[name].value else None
+
+    given = [name for name in FLAGS if FLAGS[name].present and name not in NOT_IN_A_REFIT]
+    return Request(
+        dataset=FLAGS.dataset,
+        columns={part: FLAGS[n].value for n, part in COLUMN_FLAGS.items() if FLAGS[n].value},
+        encoding=FLAGS.encoding,
+        clusters=FLAGS.clusters if FLAGS.clusters in (None, "auto") else int(FLAGS.clusters),
+        recipe=_recipe(),
+        seed=FLAGS.seed,
+        refit_flags=[FLAGS[name].serialize() for name in given],
+        **{name: path(name) for name in PATH_FLAGS},
+    )
+
+
 def _silence_libraries() -> None:
-    """Sends native code's log, which no setting fully stops, nowhere; Python's still shows."""
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
-    sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     logging.captureWarnings(True)
     for name in ("tensorflow", "absl", "urllib3.connectionpool", "py.warnings"):
         logging.getLogger(name).disabled = True
 
 
-def _run() -> None:
-    recipe = _recipe()
+def _run(request: Request) -> None:
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # Else one run takes a whole GPU.
-    if not FLAGS.debug:
+    if FLAGS.debug:
+        faulthandler.enable()
+    else:
         _silence_libraries()
     # Imported only now, so that help and mistakes in the flags do not wait for TensorFlow.
     # The imports make millions of lasting objects, and searching those for garbage takes a second.
@@ -118,24 +143,9 @@ def _run() -> None:
     import tensorflow as tf
 
     from kingdra_tf.cli import command
-    from kingdra_tf.data.inputs import Columns
 
     gc.freeze()
     gc.enable()
-
-    request = command.Request(
-        dataset=FLAGS.dataset,
-        input=FLAGS.input,
-        columns=Columns(
-            FLAGS.text_column, tuple(FLAGS.columns or ()), FLAGS.id_column, FLAGS.label_column
-        ),
-        clusters=FLAGS.clusters if FLAGS.clusters in (None, "auto") else int(FLAGS.clusters),
-        recipe=recipe,
-        seed=FLAGS.seed,
-        known_labels=FLAGS.known_labels,
-        model=FLAGS.model,
-        output_dir=FLAGS.output_dir,
-    )
     try:
         command.run(request)
     except tf.errors.ResourceExhaustedError as error:  # Memory, a GPU's memory, or the disk.
@@ -145,18 +155,29 @@ def _run() -> None:
         raise OSError(f"The machine ran out of memory. {error}".strip()) from error
 
 
+def _one_line(error: Exception) -> str:
+    text = " ".join(line.strip() for line in str(error).splitlines())
+    if isinstance(error, flags.Error | InputError | OSError):
+        return text
+    return f"Unexpected {type(error).__name__}: {text[:300]} (--debug shows where.)"
+
+
 def exit_status() -> int:
     try:
         loose = FLAGS(sys.argv)[1:]
         if FLAGS.help:
-            print(__doc__, FLAGS.get_help(include_special_flags=False).partition("\n\n")[0], sep="")
+            settings = {setting.name: setting.metadata["help"] for setting in SETTINGS}
+            print(__doc__, flag_help.help_text(settings), sep="")
         else:
             _check_flags(loose)
-            _run()
-    except (flags.Error, InputError, OSError) as error:
+            request = _request()
+            request.require_inputs()
+            with nullcontext() if FLAGS.debug else native_log.hidden():
+                _run(request)
+    except Exception as error:
         if FLAGS["debug"].value:
             raise
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {_one_line(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print(
@@ -167,9 +188,12 @@ def exit_status() -> int:
 
 
 def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name may be in a script that it cannot show.
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = exit_status()
-    sys.stdout.flush()
-    sys.stderr.flush()
+    with suppress(BrokenPipeError):
+        sys.stderr.flush()
+        sys.stdout.flush()
     # Every file is closed. TensorFlow's own shutdown takes a second, or waits for a lost worker.
     os._exit(status)
 

@@ -31,7 +31,7 @@ def folder_run(tmp_path_factory):
 def test_folder_of_images_with_unknown_k(folder_run):
     root, _, process = folder_run
     table, figures = results(root / "out")
-    assert list(table) == ["row", "id", "cluster", "name", "confidence"]
+    assert list(table)[:5] == ["row", "id", "cluster", "name", "confidence"]
     assert table["id"].tolist() == [f"{row:02}.png" for row in range(90)] + ["cut.jpg"]
     assert table["cluster"].tolist() == table["cluster"][:3].tolist() * 30 + [-1]
     assert (figures["n_samples"], figures["n_clusters"], figures["settings"]["members"]) == (

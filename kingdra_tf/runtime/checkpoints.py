@@ -7,9 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from kingdra_tf.errors import InputError
 from kingdra_tf.runtime.files import atomic_write
+from kingdra_tf.runtime.release import release
 
 Arrays = dict[str, Any]
+IDENTITY = ".identity"
 
 
 class DamagedCheckpoint(Exception):
@@ -21,6 +24,23 @@ class CheckpointStore:
     """A folder with an `.npz` file for each piece."""
 
     folder: Path
+
+    def claim(self, identity: str) -> None:
+        """Marks the folder as holding this work, and refuses one that holds any other.
+
+        Args:
+            identity: Changes with the data and the settings. The release is added to it.
+        """
+        path, own = Path(self.folder, IDENTITY), f"{release()} {identity}".encode()
+        if path.is_file() and path.read_bytes() == own:
+            return
+        if any(Path(self.folder).glob("*.npz")):
+            raise InputError(
+                f"The checkpoint {self.folder} holds work on other data or settings, or by another "
+                "release. Choose a new folder, or delete that one."
+            )
+        with atomic_write(path) as draft:
+            draft.write_bytes(own)
 
     def read(self, name: str) -> Arrays | None:
         path = self._path(name)

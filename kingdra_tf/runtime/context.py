@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from kingdra_tf.errors import InputError
 from kingdra_tf.runtime.checkpoints import Arrays, CheckpointStore, DamagedCheckpoint
 from kingdra_tf.runtime.progress import Progress
 from kingdra_tf.runtime.workers import Workers
@@ -37,6 +38,19 @@ class RunContext:
         start = time.perf_counter()
         yield
         self.seconds[stage] = round(self.seconds.get(stage, 0) + time.perf_counter() - start, 3)
+
+    def claim_checkpoints(self, identity: Callable[[], str]) -> None:
+        """`CheckpointStore.claim` on the chief, whose refusal every worker raises."""
+        if not self.checkpoints:
+            return
+        refusal = None
+        if self.workers.is_chief:
+            try:
+                self.checkpoints.claim(identity())
+            except InputError as error:
+                refusal = str(error)
+        if refusal := self.workers.broadcast(refusal):
+            raise InputError(refusal)
 
     def checkpointed(self, name: str, work: Callable[[], Arrays]) -> Arrays:
         """What `work` returns, or returned in an earlier run."""
