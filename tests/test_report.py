@@ -82,7 +82,7 @@ def test_users_text_stays_text(page, tmp_path, kind):
     samples = Samples(
         kind,
         [MARKUP] * 8 if kind == "texts" else shown,
-        [MARKUP + "\udc80", *["__proto__"] * 7],
+        [MARKUP + "\udc80", "__proto__", *(MARKUP + n for n in "234567")],
         np.array([MARKUP[:30]] * 8, object),
         notes=[MARKUP],
         shown=shown,
@@ -94,11 +94,13 @@ def test_users_text_stays_text(page, tmp_path, kind):
     page.search("<img class")
     page.click(node("1-0"), "[data-key=rename]")
     page.press("<img class=x>", Keys.ENTER)
-    page.click(".item", "[data-key=move]", *pick(1))
+    page.search("__proto__")
+    page.click("#count button", ".item", "[data-key=move]", *pick(0))
+    page.search("<img class")
     page.mouse(page.marked_dot(), "mouseMoved")
     for place in (".source", ".verdict", "#tree", "#list", "#sample", "#tip", "#notes", "#command"):
         assert MARKUP in page.texts(place)[0], place
-    assert page.download(tmp_path) == {"rename": {"0": "<img class=x>"}, "move": {"__proto__": 1}}
+    assert page.download(tmp_path) == {"rename": {"0": "<img class=x>"}, "move": {"__proto__": 0}}
     assert page.run("return [window.ran, document.images.length]") == [None, 0]
     assert page.run("return performance.getEntriesByType('resource').length") == 0
     assert page.texts("#confusion td") == ["4", "4"]
@@ -150,7 +152,7 @@ def test_a_sample_leads_to_its_dot_and_back(page, report):
     page.click("[aria-label='Close the sample']")
     page.search(" ")
     page.click(node("1-0"), ".item")
-    page.run("moveCamera(FOUND_ZOOM, ...['x', 'y'].map((k) => listing[k][indicesOf('T-77')[0]]))")
+    page.run("moveCamera(FOUND_ZOOM, ...['x', 'y'].map((k) => listing[k][indexOf('T-77')]))")
     page.settle()
     page.mouse(dot, "mousePressed", "mouseReleased")
     assert page.texts("#sample .whole") == ["Crème brûlée #77."]
@@ -222,6 +224,19 @@ def test_taps_on_a_narrow_dark_screen(phone, report, tmp_path):
     assert phone.run("return camera.zoom") == pytest.approx(2 * zoom)
     phone.tap("[data-key=move]", *pick(1), "[aria-label='Close the sample']")
     assert phone.download(tmp_path, phone.tap) == {"move": {name: 1}}
+
+
+def test_edits_that_the_command_would_refuse_are_not_made(page, tmp_path):
+    samples = Samples("texts", ["a", "b", "c", "d"], ["twice", "twice", "x", "y"])
+    page.open(write_report(tmp_path / "report.html", *made_up_results(samples, [0, 0, 0, 1])))
+    page.search("twice")
+    page.click(".item")
+    assert not page.find("[data-key=move]").is_enabled()
+    page.search(" ")
+    page.click(node("1-0"), "[data-key=split]")
+    page.press("3", Keys.ENTER)
+    page.click("#pick-all", "#move-picked", *pick(1))
+    assert page.download(tmp_path) == {"split": {"0": 2}, "move": {"x": 1}}
 
 
 ANY_CLUSTER = st.sampled_from([0, 1, 3, 4])

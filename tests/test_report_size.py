@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
+from kingdra_tf.data.column import Column
 from kingdra_tf.data.images import ImagesInMemory
 from kingdra_tf.data.samples import Samples
 from kingdra_tf.outputs.report import listing, map_layout, page
@@ -64,7 +65,8 @@ def test_thumbnails_shrink_to_fit(tmp_path, monkeypatch):
 
 
 def test_a_text_beside_vectors_is_the_sample(tmp_path):
-    samples = Samples("vectors", np.eye(4, 40), shown=pd.DataFrame({"title": list("abcd")}))
+    shown, schema = pd.DataFrame({"title": list("abcd")}), (Column("title", "text", "description"),)
+    samples = Samples("vectors", np.eye(4, 40), shown=shown, schema=schema)
     source, _, listed = written(tmp_path, samples, [3, 3, 1, 1])
     assert listed["layout"] == "texts"
     assert [column["cells"] for column in listed["columns"]] == [["abcd"[r] for r in listed["row"]]]

@@ -1,6 +1,7 @@
 """The texts and cells that the report shows of each sample, cut down to fit the page."""
 
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -28,13 +29,8 @@ def main_text(samples: Samples) -> str | None:
         return samples.column or "text"
     if samples.kind != "vectors" or samples.shown is None:
         return None
-    shown = samples.shown
-    names = [c.name for c in samples.schema if c.kind == "text" and c.name in shown]
-    if samples.column in shown:
-        return samples.column
-    if shown.shape[1] == 1 and not pd.api.types.is_numeric_dtype(shown.iloc[:, 0]):
-        return str(shown.columns[0])
-    return names[0] if names else None
+    names = (c.name for c in samples.schema if c.kind == "text" and c.name in samples.shown)
+    return next(names, None)
 
 
 def shown_columns(
@@ -108,12 +104,14 @@ def _written(cells: pd.Series) -> list[str]:
     if cells.dtype == "str" or cells.dtype in (np.float32, np.float64, np.int64):
         # Ten times as fast, and a float32 keeps its own few digits.
         return pa.array(cells, from_pandas=True).cast(pa.large_string()).fill_null("").to_pylist()
-    return as_strings(cells)
+    return (
+        cells.tolist() if pd.api.types.infer_dtype(cells, False) == "string" else as_strings(cells)
+    )
 
 
 def _fit_bytes(cells: list[list[str]], max_bytes: int) -> tuple[list[list[str]], int | None]:
     """The cells with the longest cut to one length, and that length if any had to be."""
-    lengths = np.fromiter((len(cell) for column in cells for cell in column), np.int64)
+    lengths = np.fromiter(map(len, chain.from_iterable(cells)), np.int64)
     room = float(max_bytes)  # In characters. What each takes in bytes is found by trying.
     while True:
         longest = longest_within(lengths, room)

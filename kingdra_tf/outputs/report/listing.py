@@ -64,6 +64,8 @@ def _names(assignment: Assignment, rows: np.ndarray, page: Path) -> dict[str, An
     names: dict[str, Any] = {"row": rows.tolist()}
     if samples.ids is not None:
         names["id"] = [samples.ids[row] for row in rows]
+        repeats = pd.Series(samples.ids, dtype=object).duplicated(keep=False).to_numpy()
+        names["sharesId"] = repeats[rows].astype(int).tolist()
     if samples.labels is not None:
         names["label"] = ["" if x is None else str(x) for x in samples.labels[rows].tolist()]
     if samples.files is not None and len(rows):

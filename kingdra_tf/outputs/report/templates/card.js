@@ -9,7 +9,7 @@ function showCard() {
   refill(byId("card"), heading,
     element("p", { class: "facts" }, facts(group).filter(Boolean).map((fact) => element("span", {}, fact))),
     traits && element("p", { class: "traits" }, traits),
-    remarks(group).filter(Boolean).map((remark) => element("p", { class: "aside" }, remark)));
+    remarks(group).filter(Boolean).map(aside));
 }
 
 function editButtons(group) {
@@ -51,7 +51,7 @@ function commonLabels(group) {
 function remarks(group) {
   if (group === allGroup) return [];
   if (group === noContentGroup) return ["These are blank or could not be read, so they are in no cluster."];
-  if (group.level < ANSWER) return [`A broad group of clusters. To edit one, choose it in the tree.`];
+  if (group.level < ANSWER) return ["A broad group of clusters. To edit one, choose it in the tree."];
   if (group.level > ANSWER) return ["A finer part of a cluster. To set it apart, split that cluster."];
   const parts = edits.splits.get(group.number), { absorbed } = group;
   return [

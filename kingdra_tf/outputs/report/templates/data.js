@@ -23,16 +23,16 @@ const titleOf = (index) => listing.id?.[index] || `row ${listing.row[index]}`;
 
 /** How an edits file names a sample: by id for the command, by row number in Python. */
 const editKey = (index) => (about.command ? idColumn.cells[index] : String(listing.row[index]));
-let indicesByKey;
+const hasUnclearKey = (index) => Boolean(about.command && listing.sharesId?.[index]);
+const isMovable = (index) => hasContent(index) && !hasUnclearKey(index);
+let indexByKey;
 
-/** The samples that an edits file would mean by `key`: several, if an id repeats. */
-function indicesOf(key) {
-  if (!indicesByKey) {
-    indicesByKey = new Map();
-    for (const index of everyIndex.filter(hasContent)) addTo(indicesByKey, editKey(index), index);
-  }
-  return indicesByKey.get(key) ?? [];
+function indexOf(key) {
+  indexByKey ??= new Map(everyIndex.map((index) => [editKey(index), index]));
+  return indexByKey.get(key);
 }
+
+const describeSamples = (indices) => (indices.length === 1 ? titleOf(indices[0]) : plural(indices.length, NOUN));
 
 function addTo(lists, key, value) {
   if (lists.has(key)) lists.get(key).push(value);

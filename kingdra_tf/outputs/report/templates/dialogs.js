@@ -17,8 +17,6 @@ function ask(title, fields, verb, onSubmit) {
   return submit;
 }
 
-const aside = (text) => element("p", { class: "aside" }, text);
-
 function askName(cluster) {
   const field = element("input", { value: cluster.name, maxlength: 200, dir: "auto", "aria-label": "Name", placeholder: cluster.firstName });
   ask(`Rename cluster ${cluster.number}`, field, "Rename", () => {
@@ -46,12 +44,10 @@ function askMerge(cluster) {
 }
 
 function askMove(indices) {
-  const keys = [...new Set(indices.filter(hasContent).map(editKey))], moved = keys.flatMap(indicesOf);
+  const moved = indices.filter(isMovable), keys = moved.map(editKey), what = describeSamples(moved);
   if (!moved.length) return;
   const from = moved.every((index) => clusterOf(index) === clusterOf(moved[0])) ? clusterOf(moved[0]) : undefined;
-  const what = moved.length === 1 ? titleOf(moved[0]) : plural(moved.length, NOUN);
-  const note = moved.length > indices.length && aside("Samples that share an id move together.");
-  askClusters(`Move ${what} to`, note, "Move", { from }, ([target]) => {
+  askClusters(`Move ${what} to`, null, "Move", { from }, ([target]) => {
     const hadFocus = document.activeElement, place = view.listed.indexOf(indices[0]);
     view.picked.clear();
     act({ type: "move", keys, cluster: target.number }, `Moved ${what} to ${quoted(target)}`);

@@ -16,6 +16,7 @@ function element(tag, properties = {}, ...children) {
 const isPresent = (value) => value !== undefined && value !== null && value !== false;
 const button = (label, onclick, properties) => element("button", { type: "button", onclick, ...properties }, label);
 const linkButton = (label, onclick, properties) => button(label, onclick, { class: "link", ...properties });
+const aside = (text) => element("p", { class: "aside" }, text);
 const badge = (label, kind = "") => element("span", { class: `badge ${kind}` }, label);
 
 /** Replaces what is in `container`. The focus goes back to the element with the same data-key. */

@@ -14,13 +14,16 @@ class Edits {
   splits = new Map(); // cluster -> parts
   moves = new Map(); // sample's key -> cluster, which may since have been merged away
 
-  /** `clustersOf(key)` gives the clusters that the model put the samples with that key in. */
-  constructor(actions, clustersOf) {
+  /** `homeOf(key)` is the cluster that the model put a sample in, and `sizeOf(cluster)` its size. */
+  constructor(actions, homeOf, sizeOf) {
     for (const action of actions) this[action.type](action);
     for (const [key, target] of this.moves) {
-      const cluster = this.survivor(target);
-      if (clustersOf(key).every((first) => this.survivor(first) === cluster)) this.moves.delete(key);
-      else this.moves.set(key, cluster);
+      if (this.survivor(homeOf(key)) === this.survivor(target)) this.moves.delete(key);
+      else this.moves.set(key, this.survivor(target));
+    }
+    for (const [cluster, parts] of this.splits) {
+      const left = sizeOf(cluster) - [...this.moves.keys()].filter((key) => homeOf(key) === cluster).length;
+      this.split({ cluster, parts: Math.min(parts, left) });
     }
   }
 

@@ -68,16 +68,14 @@ function placeSamples() {
   );
   movedSamples = new Set();
   for (const [key, number] of edits.moves) {
-    const target = clusterNumbered(number);
-    for (const index of indicesOf(key).filter((index) => clusterOf(index) !== target)) {
-      for (const groups of groupOfSample.slice(ANSWER)) {
-        if (groups[index]) groups[index].size--;
-        groups[index] = undefined;
-      }
-      groupOfSample[ANSWER][index] = target;
-      target.size++;
-      movedSamples.add(index);
+    const target = clusterNumbered(number), index = indexOf(key);
+    for (const groups of groupOfSample.slice(ANSWER)) {
+      if (groups[index]) groups[index].size--;
+      groups[index] = undefined;
     }
+    groupOfSample[ANSWER][index] = target;
+    target.size++;
+    movedSamples.add(index);
   }
   for (let level = ANSWER - 1; level >= 0; level--) {
     groupOfSample[level] = groupOfSample[level + 1].map((group) => group?.above);

@@ -4,7 +4,8 @@ const STORAGE_KEY = `kingdra-edits-${document.documentElement.dataset.identity}`
 const actionLog = { done: [], undone: [], isStored: true, isSaved: true };
 let edits;
 
-const replay = (actions) => new Edits(actions, (key) => indicesOf(key).map((index) => firstCluster[index]));
+const firstSize = (cluster) => about.levels[ANSWER].find(({ number }) => number === cluster).size;
+const replay = (actions) => new Edits(actions, (key) => firstCluster[indexOf(key)], firstSize);
 
 function loadActions() {
   try {

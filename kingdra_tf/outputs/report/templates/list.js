@@ -55,7 +55,7 @@ function item(tag, index, ...children) {
 
 function tick(index) {
   return element("label", { class: "tick" }, element("input", {
-    type: "checkbox", tabindex: -1, disabled: !hasContent(index), "aria-label": `Select ${titleOf(index)}`,
+    type: "checkbox", tabindex: -1, disabled: !isMovable(index), "aria-label": `Select ${titleOf(index)}`,
     onchange: () => togglePicked(index),
   }));
 }
@@ -115,17 +115,17 @@ function tableRow(index) {
 }
 
 function togglePicked(index) {
-  if (!view.picked.delete(index) && hasContent(index)) view.picked.add(index);
+  if (!view.picked.delete(index) && isMovable(index)) view.picked.add(index);
   showPicked();
 }
 
 function pickAll(isPicked) {
-  view.picked = new Set(isPicked ? view.listed.filter(hasContent) : []);
+  view.picked = new Set(isPicked ? view.listed.filter(isMovable) : []);
   showPicked();
 }
 
 function showPicked() {
-  const count = view.picked.size, movable = view.listed.filter(hasContent).length;
+  const count = view.picked.size, movable = view.listed.filter(isMovable).length;
   for (const shown of byId("list").querySelectorAll(".item")) {
     shown.querySelector("input").checked = view.picked.has(Number(shown.dataset.index));
   }

@@ -2,7 +2,7 @@
 
 const canvas = byId("map");
 const MAP_MARGIN = 14, MAX_ZOOM = 64;
-const MAX_ROUND_DOTS = 6000; // More are drawn as squares, which is several times as fast.
+const MAX_ROUND_DOTS = 5000; // More are drawn as squares, which is several times as fast.
 const MAX_MAP_LABELS = 60, MAX_LABEL_LENGTH = 18, LABEL_HEIGHT = 22;
 const mapped = everyIndex.filter(hasContent);
 const camera = { zoom: 1, x: about.steps / 2, y: about.steps / 2, width: 1, height: 1 };
@@ -13,17 +13,14 @@ const scaleY = () => (camera.zoom * (camera.height - 2 * MAP_MARGIN)) / about.st
 const toScreenX = (x) => camera.width / 2 + (x - camera.x) * scaleX();
 const toScreenY = (y) => camera.height / 2 + (y - camera.y) * scaleY();
 const dotOf = (index) => [toScreenX(listing.x[index]), toScreenY(listing.y[index])];
+const mapGroupOf = (index) => groupOfSample[view.level ?? ANSWER][index] ?? clusterOf(index);
 const isOnScreen = (x, y) => x >= 0 && y >= 0 && x <= camera.width && y <= camera.height;
-
-function byMapGroup(indices) {
-  const groups = groupOfSample[view.level ?? ANSWER], members = new Map();
-  for (const index of indices) if (hasContent(index)) addTo(members, groups[index] ?? clusterOf(index), index);
-  return members;
-}
 
 function placeMapLabels() {
   const median = (indices, values) => Int32Array.from(indices.map((index) => values[index])).sort()[indices.length >> 1];
-  mapLabels = [...byMapGroup(mapped)]
+  const members = new Map();
+  for (const index of mapped) addTo(members, mapGroupOf(index), index);
+  mapLabels = [...members]
     .map(([group, own]) => ({ group, x: median(own, listing.x), y: median(own, listing.y) }))
     .sort((a, b) => b.group.size - a.group.size);
 }
@@ -38,36 +35,51 @@ function drawMap() {
   Object.assign(camera, { width: canvas.clientWidth, height: canvas.clientHeight });
   canvas.width = camera.width * devicePixelRatio;
   canvas.height = camera.height * devicePixelRatio;
-  const pen = canvas.getContext("2d"), theme = getComputedStyle(canvas), listed = byMapGroup(view.listed);
+  if (!canvas.width || !canvas.height) return;
+  const pen = canvas.getContext("2d", { willReadFrequently: true });
+  const theme = getComputedStyle(canvas), grey = theme.getPropertyValue("--line");
+  const listed = view.listed.filter(hasContent);
   pen.scale(devicePixelRatio, devicePixelRatio);
-  if (view.listed.length < everyIndex.length) {
-    pen.fillStyle = theme.getPropertyValue("--line");
-    drawDots(pen, mapped, mapped.length);
-  }
-  pen.globalAlpha = 0.8;
-  for (const [group, own] of listed) {
-    pen.fillStyle = group.colour;
-    drawDots(pen, own, view.listed.length);
-  }
-  pen.globalAlpha = 1;
-  drawLabels(pen, theme, mapLabels.filter(({ group }) => listed.has(group)));
+  if (listed.length < mapped.length) drawDots(pen, mapped, () => grey);
+  drawDots(pen, listed, (index) => mapGroupOf(index).colour);
+  const listedGroups = new Set(listed.map(mapGroupOf));
+  drawLabels(pen, theme, mapLabels.filter(({ group }) => listedGroups.has(group)));
   placeRing(byId("marker"), view.open);
   pointAt(null);
 }
 
-/** The dots are smaller the more of them, `among`, share the map. */
-function drawDots(pen, indices, among) {
-  const room = Math.sqrt((camera.width * camera.height * camera.zoom) / Math.max(among, mapped.length / 4));
-  const radius = clamp(room / 4, among > MAX_ROUND_DOTS ? 0.7 : 1.6, 4.5), isRound = among / camera.zoom <= MAX_ROUND_DOTS;
-  for (const index of indices) {
-    const x = toScreenX(listing.x[index]), y = toScreenY(listing.y[index]);
-    if (!isOnScreen(x, y)) continue;
-    if (isRound) {
-      pen.beginPath();
-      pen.arc(x, y, radius, 0, 2 * Math.PI);
-      pen.fill();
-    } else pen.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
+/** The dots are smaller the more of them share the map. */
+function drawDots(pen, indices, colourOf) {
+  const room = Math.sqrt((camera.width * camera.height * camera.zoom) / Math.max(indices.length, mapped.length / 4));
+  const shown = indices.filter((index) => isOnScreen(toScreenX(listing.x[index]), toScreenY(listing.y[index])));
+  if (shown.length > MAX_ROUND_DOTS) return drawPixels(pen, shown, colourOf, clamp(room / 2, 1, 4));
+  pen.globalAlpha = 0.8;
+  for (const index of shown) {
+    pen.fillStyle = colourOf(index);
+    pen.beginPath();
+    pen.arc(...dotOf(index), clamp(room / 4, 1.6, 4.5), 0, 2 * Math.PI);
+    pen.fill();
   }
+  pen.globalAlpha = 1;
+}
+
+/** Squares, written straight into the canvas's pixels. */
+function drawPixels(pen, indices, colourOf, size) {
+  const { width, height } = canvas, image = pen.getImageData(0, 0, width, height), pixels = new Uint32Array(image.data.buffer);
+  const ratio = devicePixelRatio, side = Math.round(size * ratio), packedColours = new Map();
+  const corner = (place, extent) => clamp(Math.round(place * ratio - side / 2), 0, extent - side);
+  for (const index of indices) {
+    const colour = colourOf(index);
+    if (!packedColours.has(colour)) {
+      pen.fillStyle = colour; // It reads back as #rrggbb.
+      const bytes = Uint8Array.from(`${pen.fillStyle}ff`.match(/\w\w/g), (digits) => parseInt(digits, 16));
+      packedColours.set(colour, new Uint32Array(bytes.buffer)[0]);
+    }
+    const start = corner(toScreenY(listing.y[index]), height) * width + corner(toScreenX(listing.x[index]), width);
+    const packed = packedColours.get(colour);
+    for (let y = 0; y < side; y++) for (let x = 0; x < side; x++) pixels[start + y * width + x] = packed;
+  }
+  pen.putImageData(image, 0, 0);
 }
 
 /** Larger groups come first, and a name that would cover another is skipped. */

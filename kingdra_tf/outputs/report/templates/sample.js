@@ -35,9 +35,10 @@ function showSample() {
 function sampleButtons(index) {
   if (!hasContent(index)) return null;
   return element("div", { class: "buttons" },
-    button("Move…", () => askMove([index]), { "data-key": "move", disabled: groupsAt[ANSWER].size < 2 }),
+    button("Move…", () => askMove([index]), { "data-key": "move", disabled: !isMovable(index) || groupsAt[ANSWER].size < 2 }),
     button("Find on map", () => { zoomTo(index); bringIntoView("atlas"); }, { "data-key": "find" }),
-    button("List nearby", () => listNearby(index), { "data-key": "nearby" }));
+    button("List nearby", () => listNearby(index), { "data-key": "nearby" }),
+    hasUnclearKey(index) && aside("Another sample has the same id, so an edits file cannot name this one to move it."));
 }
 
 function listNearby(index) {
@@ -52,7 +53,7 @@ function wholeContent(index) {
   if (!textColumn) return null;
   return [
     element("p", { class: "whole", dir: "auto" }, textOf(index)),
-    textColumn.cells[index].endsWith(about.cutMark) && element("p", { class: "aside" }, "The rest is left out of this page."),
+    textColumn.cells[index].endsWith(about.cutMark) && aside("The rest is left out of this page."),
   ];
 }
 

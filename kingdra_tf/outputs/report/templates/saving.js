@@ -23,10 +23,8 @@ function editLines() {
     ...[...edits.names].map(([cluster, name]) => [`Rename ${cluster} to “${name}”`, { type: "rename", cluster, name: "" }]),
     ...edits.merges.map(([cluster, ...others]) => [`Merge ${others.join(", ")} into ${named(cluster)}`, { type: "unmerge", cluster }]),
     ...[...edits.splits].map(([cluster, parts]) => [`Split ${named(cluster)} in ${parts}`, { type: "split", cluster, parts: 1 }]),
-    ...[...movesTo].map(([cluster, keys]) => {
-      const moved = keys.flatMap(indicesOf), what = moved.length === 1 ? titleOf(moved[0]) : plural(moved.length, NOUN);
-      return [`Move ${what} to ${named(cluster)}`, { type: "move", keys, cluster: null }];
-    }),
+    ...[...movesTo].map(([cluster, keys]) =>
+      [`Move ${describeSamples(keys.map(indexOf))} to ${named(cluster)}`, { type: "move", keys, cluster: null }]),
   ];
 }
 

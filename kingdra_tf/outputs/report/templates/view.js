@@ -1,6 +1,8 @@
 // What the user is looking at, and which samples follow from that.
 
-const PAGE_SIZE = listing.layout === "images" ? 120 : 50;
+const MAX_PAGE_CELLS = 2000; // More take over a tenth of a second to lay out.
+const PAGE_SIZES = { images: 120, texts: 50, table: clamp(Math.floor(MAX_PAGE_CELLS / otherColumns.length), 10, 50) };
+const PAGE_SIZE = PAGE_SIZES[listing.layout];
 
 const view = {
   group: allGroup,
