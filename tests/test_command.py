@@ -69,7 +69,10 @@ def test_saved_model_assigns_one_new_file(folder_run):
 def test_finished_run_is_reused_and_another_is_refused(folder_run):
     root, flags, _ = folder_run
     written = (root / "out/metrics.json").stat().st_mtime_ns
-    assert "already finished" in command(*flags, f"--output_dir={root / 'out'}").stdout
+    exports = f"--write_table={root / 'mine.csv'}", f"--write_folders={root / 'sorted'}"
+    assert "already finished" in command(*flags, *exports, f"--output_dir={root / 'out'}").stdout
+    assert pd.read_csv(root / "mine.csv")["cluster"].equals(results(root / "out")[0]["cluster"])
+    assert len(list((root / "sorted").glob("*/*.png"))) == 90
     other = command(*flags, "--seed=1", f"--output_dir={root / 'out'}")
     assert (other.returncode, "other data or settings" in other.stderr) == (2, True)
     assert (root / "out/metrics.json").stat().st_mtime_ns == written
@@ -125,7 +128,7 @@ def test_text_table_with_labels_known_labels_and_tensorboard(tmp_path):
         (["--dataset=digits", "--rounds=-1"], "rounds must be at least 0"),
         (["--dataset=digits", "--recipe=paper"], "no recipe for this data"),
         (["--input=a", "--model=b", "--clusters=2"], "no effect with --model"),
-        (["--input=nowhere.csv"], "nowhere.csv does not exist"),
+        (["--input=a", "--edits=b"], "needs --previous"),
     ],
 )
 def test_mistake_gives_one_message_and_status_2(flags, message):

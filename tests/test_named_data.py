@@ -60,6 +60,14 @@ def test_text_set_without_labels_and_its_failed_download(monkeypatch, tmp_path):
         named.load_dataset("made_up")
 
 
+def test_audio_set_is_refused(monkeypatch, tmp_path):
+    features = {"audio": tfds.features.Audio(), "audio/filename": tfds.features.Text()}
+    splits = {"train": [{"audio": np.zeros(4, np.int64), "audio/filename": "blues.wav"}]}
+    use_made_up_set(monkeypatch, tmp_path, features, splits)
+    with pytest.raises(InputError, match="made_up is a set of audio"):
+        named.load_dataset("made_up")
+
+
 def test_failed_scikit_learn_download(monkeypatch):
     def fail(**_):
         raise URLError("offline")

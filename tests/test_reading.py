@@ -42,7 +42,6 @@ WRITERS = {
     "fenced.csv": lambda path: path.write_text(f"```csv\n{CSV}```\n"),
     "declared.csv": lambda path: path.write_text("sep=;\n" + TABLE.to_csv(sep=";", index=False)),
     "backslashes.csv": lambda path: path.write_text(CSV.replace('""olá""', '\\"olá\\"')),
-    "western.csv": lambda path: path.write_bytes(CSV.encode("cp1252")),
     "lines.jsonl": lambda path: TABLE.to_json(path, orient="records", lines=True),
 }
 

@@ -1,10 +1,12 @@
 """A table's columns: finding them by name, and reading their cells as text."""
 
+import unicodedata
 from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from kingdra_tf.arrays import sample_rows
 from kingdra_tf.errors import InputError
@@ -21,11 +23,15 @@ MIN_READABLE_SHARE = 0.9  # Of a column's cells, for it to be one of numbers, da
 
 
 def matching_column(name: str, columns: Collection[str]) -> str | None:
-    """The column called `name`; letter case and outer spaces matter only if two columns clash."""
+    """The column called `name`; case, spaces and underscores matter only if two columns clash."""
     if name in columns:
         return name
-    alike = [c for c in columns if c.strip().casefold() == name.strip().casefold()]
+    alike = [c for c in columns if _folded(c) == _folded(name)]
     return alike[0] if len(alike) == 1 else None
+
+
+def _folded(name: str) -> list[str]:
+    return unicodedata.normalize("NFC", name).casefold().replace("_", " ").split()
 
 
 def find_column(name: str, columns: Collection[str]) -> str:
@@ -70,6 +76,19 @@ def as_strings(column: pd.Series) -> list[str]:
     if column.dtype == "str":
         return column.fillna("").tolist()
     return [as_string(cell) for cell in column.tolist()]
+
+
+def string_series(column: pd.Series) -> pd.Series:
+    """`as_strings`, as a `str` column."""
+    return (
+        column.fillna("") if column.dtype == "str" else pd.Series(as_strings(column), dtype="str")
+    )
+
+
+def arrow_strings(column: pd.Series) -> pa.Array:
+    """A `str` column in one piece, since Arrow compiles a pattern anew for each."""
+    strings = pa.array(column.array, pa.large_string())
+    return strings.combine_chunks() if isinstance(strings, pa.ChunkedArray) else strings
 
 
 def is_missing(cell: str) -> bool:

@@ -13,7 +13,13 @@ import pandas as pd
 from dateutil import parser
 from pandas.tseries.api import guess_datetime_format
 
-from kingdra_tf.data.cells import MIN_READABLE_SHARE, as_strings, is_missing, judged_cells
+from kingdra_tf.data.cells import (
+    MIN_READABLE_SHARE,
+    as_strings,
+    is_missing,
+    judged_cells,
+    string_series,
+)
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -33,9 +39,9 @@ def read_dates(cells: pd.Series, style: dict[str, Any]) -> np.ndarray:
     """float64, with NaN for a cell that holds no date. Each depends on its own cell alone."""
     if cells.dtype.kind == "M":
         return _seconds(cells)
-    places, distinct = pd.factorize(pd.Series(as_strings(cells), dtype="str").str.strip())
+    places, distinct = pd.factorize(string_series(cells).str.strip())
     seconds = np.full(len(distinct), np.nan)
-    left = np.array([DATE.fullmatch(cell) is not None for cell in distinct], bool)
+    left = np.array(distinct.str.fullmatch(DATE.pattern, case=False), bool)
     for form in filter(None, (style.get("format"), "ISO8601")):
         dates = pd.to_datetime(distinct[left], format=form, errors="coerce", utc=True)
         seconds[left] = _seconds(pd.Series(dates))

@@ -5,17 +5,14 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from kingdra_tf.data.cells import as_string, unique_names
-from kingdra_tf.data.header import JUDGED_ROWS, find_header
+from kingdra_tf.data.compact_columns import compact_columns
+from kingdra_tf.data.header import JUDGED_COLUMNS, JUDGED_ROWS, MIN_JUDGED_ROWS, find_header
 from kingdra_tf.errors import InputError
 from kingdra_tf.runtime import limits
 
-# Cells become Arrow strings a block at a time, since as Python objects they take 60 bytes more.
-BLOCK_CELLS, MIN_BLOCK_ROWS, MAX_BLOCK_ROWS = 100_000, 64, 2_000
 TOTALS = ("total", "totals", "grand total")
 
 
@@ -28,7 +25,10 @@ def table_from_rows(
         typed: The same rows with their numbers and dates as such, to take the cells from.
     """
     numbered = enumerate(rows, start=1)
-    top = list(islice((item for item in numbered if not _is_blank(item[1])), JUDGED_ROWS))
+    filled = (item for item in numbered if not _is_blank(item[1]))
+    top = list(islice(filled, MIN_JUDGED_ROWS))
+    if top and len(top[-1][1]) <= JUDGED_COLUMNS:
+        top += islice(filled, JUDGED_ROWS - MIN_JUDGED_ROWS)
     named = [place for place, (_, row) in enumerate(top) if any(map(str.strip, row))]
     if not named:
         limits.require_enough_rows(0)
@@ -42,7 +42,7 @@ def table_from_rows(
         cells = pd.DataFrame([typed[number - 1][:width] for number, _ in body], dtype=object)
         columns = [column.infer_objects() for _, column in cells.items()]
     else:
-        columns = _string_columns((row for _, row in body), width)
+        columns = compact_columns((row for _, row in body), width)
     names = unique_names(name or f"column_{n}" for n, name in enumerate(header.names, start=1))
     kept = {
         name: column
@@ -81,14 +81,3 @@ def _data_rows(
         notes.append(f"Skipped row {last[0]}, a total.")
     elif last:
         yield last
-
-
-def _string_columns(rows: Iterator[list[str]], width: int) -> list[Any]:
-    size = int(np.clip(BLOCK_CELLS // width, MIN_BLOCK_ROWS, MAX_BLOCK_ROWS))
-    pieces: list[list[pa.Array]] = [[] for _ in range(width)]
-    while block := list(islice(rows, size)):
-        cells = pa.array(list(chain.from_iterable(block)), pa.large_string())
-        by_column = cells.take(np.arange(len(cells)).reshape(-1, width).T.ravel())
-        for place, piece in enumerate(pieces):
-            piece.append(by_column.slice(place * len(block), len(block)))
-    return [pd.array(pa.chunked_array(piece, pa.large_string()), dtype="str") for piece in pieces]

@@ -10,7 +10,7 @@ from kingdra_tf.data import numbers
 from kingdra_tf.data.cells import is_missing
 from kingdra_tf.data.dates import DATE
 
-JUDGED_ROWS = 200
+JUDGED_ROWS, MIN_JUDGED_ROWS = 200, 40  # The fewer is for wide rows, which take much memory.
 JUDGED_COLUMNS = 40  # The cells of a wider table tell no more.
 MAX_ROWS_TO_HEADER = 8  # From a first row that is wide enough to be one.
 MIN_VALUE_SHARE = 0.8
@@ -66,34 +66,43 @@ def _value_columns(grid: list[list[str]]) -> list[int]:
     ]
 
 
-def _below_titles(grid: list[list[str]], valued: list[int]) -> int:
-    def has_values(row: list[str]) -> bool:
-        return any(_is_value(row[column]) for column in valued)
+def _has_values(row: list[str], valued: list[int]) -> bool:
+    return any(_is_value(row[column]) for column in valued)
 
+
+def _n_names(row: list[str]) -> int:
+    return len(set(row) - {""})
+
+
+def _first_wide_row(grid: list[list[str]], valued: list[int], left: int) -> int:
+    """A header may leave the cell above an index empty, and others too if data comes next."""
     filled = [sum(map(bool, row)) for row in grid]
     usual = max(Counter(filled).items(), key=lambda item: item[::-1])[0]
-    left = min(next(i for i, cell in enumerate([*row, "end"]) if cell) for row in grid)
-
-    def could_be_header(place: int) -> bool:
-        """It may leave the cell above an index empty, and others too if data comes next."""
-        row, count = grid[place], filled[place]
+    for place, (row, count) in enumerate(zip(grid[:-1], filled, strict=False)):
         if count >= usual or (count == usual - 1 and not row[left]):
-            return True
-        next_is_data = place + 1 < len(grid) and has_values(grid[place + 1])
-        return count > max(usual / 2, 1) and next_is_data and not has_values(row)
+            return place
+        is_above_data = filled[place + 1] >= usual and _has_values(grid[place + 1], valued)
+        if count > max(usual / 2, 1) and is_above_data and not _has_values(row, valued):
+            return place
+    return len(grid) - 1
 
-    first = next(filter(could_be_header, range(len(grid))))
-    # Export details and a row of group names can be as wide as the header that follows them.
+
+def _below_titles(grid: list[list[str]], valued: list[int]) -> int:
+    """Export details and a row of group names can be as wide as the header that follows them."""
+    left = min(next(i for i, cell in enumerate([*row, "end"]) if cell) for row in grid)
+    first = _first_wide_row(grid, valued, left)
+    top = grid[first]
+    has_values = _has_values(top, valued)
+    is_plain_header = not has_values and _n_names(top) == sum(map(bool, top))
+    if not valued or is_plain_header:
+        return first
     for place in range(first + 1, min(first + MAX_ROWS_TO_HEADER, len(grid) - 1)):
         row, above = grid[place], grid[first:place]
-        if not valued or has_values(row) or any(is_missing(row[column]) for column in valued):
+        if _has_values(row, valued) or any(is_missing(row[column]) for column in valued):
             continue
-        has_names = not has_values(grid[first]) and len(set(grid[first])) >= filled[first] - 1
-        if has_names and _is_units(row, grid[place + 1 :], valued):
-            break
-        is_fuller = all(len(set(row) - {""}) > len(set(other) - {""}) for other in above)
-        has_details = all(not _is_value(other[left]) for other in above) and has_values(grid[first])
-        if (is_fuller and grid[first][left]) or (has_details and left in valued):
+        is_fuller = _n_names(row) > max(map(_n_names, above))
+        are_details = has_values and left in valued and not any(_is_value(r[left]) for r in above)
+        if (is_fuller and top[left]) or are_details:
             return place
     return first
 
@@ -147,6 +156,8 @@ def _are_numbered_names(cells: dict[int, str], below: list[list[str]]) -> bool:
 
 
 def _is_units(row: list[str], below: list[list[str]], valued: list[int]) -> bool:
+    if set("".join(row)) <= set("-–— "):  # No column has a unit, or it is a ruled line.
+        return not any(other == row for other in below)
     units = [row[column] for column in valued if not is_missing(row[column])]
     if not units or any(_is_value(cell) and not BRACKETED.fullmatch(cell) for cell in units):
         return False

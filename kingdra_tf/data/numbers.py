@@ -19,7 +19,15 @@ from babel import Locale
 from babel.numbers import list_currencies, parse_decimal
 from pyarrow import compute
 
-from kingdra_tf.data.cells import MIN_READABLE_SHARE, as_string, is_missing, judged_cells
+from kingdra_tf.data.cells import (
+    JUDGED_CELLS,
+    MIN_READABLE_SHARE,
+    arrow_strings,
+    as_string,
+    is_missing,
+    judged_cells,
+)
+from kingdra_tf.data.vector_cells import is_vector_column
 from kingdra_tf.errors import InputError
 
 Style = dict[str, Any]
@@ -32,7 +40,7 @@ WELL_FORMED = {
 AMOUNT = re.compile(
     r"(?P<sign>[+-]?) ?(?P<before>[^\d\s+.,-]{1,4}\.? ?)??(?P<inner_sign>-?)"
     r"(?P<digits>[.,]?\d(?:[\d.,]|[ '’](?=\d{3}(?!\d)))*(?:[eE][+-]?\d+)?)"
-    r"(?P<after> ?[^\d\s.,+-][^\s,-]{0,11})?\+?"
+    r"(?P<after> ?/?[^\d\s.,+/:_#@()\[\]-][^\d\s,@-]{0,10}[23]?)?\+?"
 )
 DURATION = re.compile(r"(?i)(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?")
 MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "bn": 1e9}
@@ -102,7 +110,7 @@ def read_numbers(cells: pd.Series, style: Style) -> np.ndarray:
     elif holds_machine_numbers(cells):
         values = cells.to_numpy(np.float64, na_value=np.nan)
     elif cells.dtype == "str":
-        values = _read_strings(pa.array(cells.array), mark, style.get("unit", ""))
+        values = _read_strings(arrow_strings(cells), mark, style.get("unit", ""))
     else:
         values = np.array([_value(cell, mark, style.get("unit", "")) for cell in cells], np.float64)
     return np.where(np.isnan(values), style["blank"], values) if "blank" in style else values
@@ -117,13 +125,17 @@ def holds_machine_numbers(cells: pd.Series) -> bool:
 
 
 def _read_strings(cells: pa.Array, mark: str, unit: str) -> np.ndarray:
-    """Casts the cells that are as a program writes them, and parses each other one once."""
+    """Casts the commonest forms in bulk, and parses each other cell once."""
     if mark == "." and (values := plain_numbers(cells)) is not None:
         return values
-    form = rf"^-?[0-9]+([{mark}][0-9]+)?([eE][+-]?[0-9]{{1,2}})?$"
+    group = "," if mark == "." else r"\."
+    digits = rf"([0-9]+|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+)([{mark}][0-9]+)?"
+    form = rf"^-?([$€£¥₹] ?)?{digits}( ?[%€])?$"
     plain = compute.match_substring_regex(cells, form).fill_null(False)
-    pointed = compute.replace_substring(compute.if_else(plain, cells, None), mark, ".")
-    values = np.array(pointed.cast(pa.float64()), np.float64)
+    bare = compute.replace_substring_regex(
+        compute.if_else(plain, cells, None), f"[^0-9{mark}-]", ""
+    )
+    values = np.array(compute.replace_substring(bare, mark, ".").cast(pa.float64()), np.float64)
     others = cells.filter(compute.invert(plain)).fill_null("")
     distinct = others.unique()
     parsed = np.array([_value(cell, mark, unit) for cell in distinct.to_pylist()], np.float64)
@@ -155,9 +167,13 @@ def infer_style(column: pd.Series) -> Style | None:
         return None
     if holds_machine_numbers(column):
         return {"decimal": None}
-    if column.dtype == "str" and plain_numbers(strings := pa.array(column.array)) is not None:
-        certain = compute.match_substring_regex(strings, r"\.(\d?\d?$|\d{4})|^-?0?\.")
+    if column.dtype == "str" and plain_numbers(strings := arrow_strings(column)) is not None:
+        certain = compute.match_substring_regex(
+            strings.slice(0, JUDGED_CELLS).unique(), r"\.(\d?\d?$|\d{4})|^-?0?\."
+        )
         return {"decimal": "." if compute.any(certain).as_py() else None}
+    if is_vector_column(column):
+        return None
     cells = [cell for cell in judged_cells(column).tolist() if not is_missing(as_string(cell))]
     parsed = [parse(cell) for cell in cells]
     units = Counter(amount.unit for amount in parsed if amount)
@@ -183,7 +199,9 @@ def likely_decimal_mark(column: pd.Series) -> str:
     """
     if column.dtype.kind != "O":
         return "."
-    written = "\n".join(cell for cell in judged_cells(column).tolist() if isinstance(cell, str))
+    cells = judged_cells(column)
+    cells = arrow_strings(cells).unique().to_pylist() if cells.dtype == "str" else cells.tolist()
+    written = "\n".join(cell for cell in cells if isinstance(cell, str))
     commas, points = re.findall(r"\d+,\d{3}", written), re.findall(r"\d+\.\d{3}", written)
     if not (commas or points):
         return "."

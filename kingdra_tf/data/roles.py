@@ -10,13 +10,21 @@ import pyarrow as pa
 from pyarrow import compute
 
 from kingdra_tf.data import column_names, dates, numbers
-from kingdra_tf.data.cells import MIN_READABLE_SHARE, as_string, as_strings, judged_cells
+from kingdra_tf.data.cells import (
+    MIN_READABLE_SHARE,
+    arrow_strings,
+    as_string,
+    as_strings,
+    judged_cells,
+    string_series,
+)
 from kingdra_tf.data.column import Column
 from kingdra_tf.data.vector_cells import is_vector_column
 from kingdra_tf.errors import InputError
 
 MAX_CATEGORIES = 100
 MIN_SERIAL_ROWS = 11  # Fewer whole numbers may well be distinct and close by chance.
+MIN_CODE_DIGITS = 4
 MIN_PROSE_WORDS = 3
 UNSPACED_SCRIPT = "[\u0e00-\u0e7f\u3040-\u9fff]{5}"  # Thai, Japanese and Chinese.
 NAME_PART = r"(\p{Lu}[\pL'’.-]*,?|van|von|der?|den|da|di|del|la|le|bin|al)"
@@ -26,8 +34,7 @@ COMPACT_DATES = (1900_01_01, 2100_12_31)
 
 def category_names(column: pd.Series) -> pd.Series:
     """Cells without the differences of case and outer space that do not make another category."""
-    strings = column.fillna("") if column.dtype == "str" else as_strings(column)
-    return pd.Series(strings, dtype="str").str.normalize("NFKC").str.strip().str.lower()
+    return string_series(column).str.normalize("NFKC").str.strip().str.lower()
 
 
 def infer_columns(table: pd.DataFrame, chosen: bool, strict: bool = True) -> list[Column]:
@@ -54,9 +61,7 @@ def infer_columns(table: pd.DataFrame, chosen: bool, strict: bool = True) -> lis
 
 
 def _number_style(cells: pd.Series) -> numbers.Style | None:
-    if _is_boolean(cells) or is_vector_column(cells):
-        return None
-    return numbers.infer_style(cells)
+    return None if _is_boolean(cells) else numbers.infer_style(cells)
 
 
 def _mark(cells: pd.Series, strict: bool) -> str:
@@ -102,12 +107,12 @@ def _from_numbers(cells: pd.Series, style: dict[str, Any], chosen: bool, is_inde
 
 
 def _is_zero_padded(cells: pd.Series) -> bool:
-    """No one writes an amount as 02134. Two digits may be an hour or a month."""
+    """No one writes an amount as 02134. Fewer digits may be a month or a bearing."""
     if cells.dtype != "str":
         return False
-    return bool(
-        compute.any(compute.match_substring_regex(pa.array(cells.array), r"^0\d{3,}$")).as_py()
-    )
+    strings = arrow_strings(cells).unique()
+    padded = strings.filter(compute.starts_with(strings, "0")).to_pylist()
+    return any(len(cell) >= MIN_CODE_DIGITS and cell.isdigit() for cell in padded)
 
 
 def _from_words(cells: pd.Series, chosen: bool) -> Column:
