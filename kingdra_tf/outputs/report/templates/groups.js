@@ -13,6 +13,7 @@ let movedSamples;
 const clusterNumbered = (number) => groupsAt[ANSWER].get(edits.survivor(number));
 const clusterOf = (index) => groupOfSample[ANSWER][index] ?? noContentGroup;
 const isCluster = (group) => group.level === ANSWER;
+const isUnnamed = (group) => group.name === `Cluster ${group.number}`;
 
 function groupWithKey(key) {
   const [level, number] = key.split("-").map(Number);
@@ -92,7 +93,7 @@ function placeSamples() {
 function groupName(group, ...extras) {
   return element("span", { class: "name", title: group.name },
     group.colour && element("i", { class: "dot", style: `background:${group.colour}` }),
-    isCluster(group) && group.name !== `Cluster ${group.number}` && element("small", {}, group.number),
+    isCluster(group) && !isUnnamed(group) && element("small", {}, group.number),
     element("bdi", {}, group.name), extras);
 }
 

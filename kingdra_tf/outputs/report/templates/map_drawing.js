@@ -93,7 +93,7 @@ function drawLabels(pen, theme, labels) {
     const y = toScreenY(label.y), { name, number } = label.group;
     if (!isOnScreen(toScreenX(label.x), y)) continue;
     const short = name.length > MAX_LABEL_LENGTH ? `${name.slice(0, MAX_LABEL_LENGTH - 1)}…` : name;
-    const text = name === `Cluster ${number}` ? number : short;
+    const text = isUnnamed(label.group) ? number : short;
     const half = pen.measureText(text).width / 2 + 6, x = clamp(toScreenX(label.x), half, camera.width - half);
     if (drawn.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < LABEL_HEIGHT)) continue;
     pen.strokeText(text, x, y);

@@ -1,5 +1,7 @@
 // One sample in full.
 
+const OPENED_LENGTH = 50_000; // Laying out a whole book takes seconds, so that waits to be asked for.
+
 function openSample(index) {
   view.open = index;
   const shown = turnTo(index);
@@ -52,9 +54,16 @@ function wholeContent(index) {
   if (listing.layout === "images") return wholePicture(index);
   if (!textColumn) return null;
   return [
-    element("p", { class: "whole", dir: "auto" }, textOf(index)),
+    element("p", { class: "whole", dir: "auto" }, wholeCell(textColumn, index)),
     textColumn.cells[index].endsWith(about.cutMark) && aside("The rest is left out of this page."),
   ];
+}
+
+function wholeCell(column, index) {
+  const { length } = column.cells[index];
+  const showAll = ({ target }) => refill(target.parentNode, markedCell(column, index));
+  const more = length > OPENED_LENGTH && button(`Show all ${formatCount(length)} characters`, showAll);
+  return [markedCell(column, index, OPENED_LENGTH), more];
 }
 
 /** The thumbnail at once; then the file itself, if the browser can find and read it. */
@@ -85,7 +94,7 @@ function sampleFacts(index) {
     movedSamples.has(index) && ["Moved from", clusterNumbered(firstCluster[index]).name],
     confidenceOf(index) && ["Confidence", confidenceOf(index)],
     FLAG_FILTERS.outliers(index) && ["Outlier", "It fits no cluster well"],
-    ...otherColumns.map((column) => [column.name, index < column.cells.length ? markedCell(column, index) : "(left out)"]),
+    ...otherColumns.map((column) => [column.name, index < column.cells.length ? wholeCell(column, index) : "(left out)"]),
     fileOf(index) && ["File", element("a", { href: fileOf(index), target: "_blank", rel: "noopener" }, "Open the file")],
   ];
   return element("dl", {}, facts.filter(Boolean).map(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));

@@ -17,10 +17,14 @@ function showSaving() {
 
 /** Each edit in words, with the action that takes it back. */
 function editLines() {
-  const named = (number) => `${number} ${quoted(clusterNumbered(number))}`, movesTo = new Map();
+  const named = (number) => {
+    const cluster = clusterNumbered(number);
+    return `cluster ${number}${isUnnamed(cluster) ? "" : ` (${cluster.name})`}`;
+  };
+  const movesTo = new Map();
   for (const [key, cluster] of edits.moves) addTo(movesTo, cluster, key);
   return [
-    ...[...edits.names].map(([cluster, name]) => [`Rename ${cluster} to “${name}”`, { type: "rename", cluster, name: "" }]),
+    ...[...edits.names].map(([cluster, name]) => [`Rename cluster ${cluster} to “${name}”`, { type: "rename", cluster, name: "" }]),
     ...edits.merges.map(([cluster, ...others]) => [`Merge ${others.join(", ")} into ${named(cluster)}`, { type: "unmerge", cluster }]),
     ...[...edits.splits].map(([cluster, parts]) => [`Split ${named(cluster)} in ${parts}`, { type: "split", cluster, parts: 1 }]),
     ...[...movesTo].map(([cluster, keys]) =>
@@ -32,7 +36,7 @@ function saveEdits() {
   const file = new Blob([`${JSON.stringify(edits, null, 2)}\n`], { type: "application/json" });
   element("a", { href: URL.createObjectURL(file), download: "edits.json" }).click();
   actionLog.isSaved = true;
-  byId("storage").textContent = "Look for edits.json among your downloads.";
+  byId("storage").textContent = "Look for edits.json among your downloads. A second copy may get a number in its name.";
 }
 
 async function copyCommand() {
