@@ -109,7 +109,7 @@ def _check_flags(loose: list[str]) -> None:
 
 def _request() -> Request:
     def path(name: str) -> Any:
-        return Path(FLAGS[name].value).expanduser() if FLAGS[name].value else None
+        return Path(str(FLAGS[name].value)).expanduser() if FLAGS[name].value else None
 
     given = [name for name in FLAGS if FLAGS[name].present and name not in NOT_IN_A_REFIT]
     return Request(

@@ -92,7 +92,7 @@ def _read(request: Request, progress: Progress) -> Inputs:
 
 
 def _identity(request: Request, inputs: Inputs) -> str:
-    description = {
+    description: dict[str, Any] = {
         "data": inputs.samples.digest(),
         "encoding": request.encoding,
         "known": list(inputs.known.items()),

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from kingdra_tf.data import dates, numbers
+from kingdra_tf.data import dates, number_styles, numbers
 from kingdra_tf.data.cells import as_strings, is_missing
 from kingdra_tf.data.vector_cells import read_vectors
 from kingdra_tf.errors import InputError
@@ -57,7 +57,7 @@ class Column:
         if not empty.any():
             return
         words = [cell for cell in as_strings(cells[empty]) if not is_missing(cell)]
-        expected = numbers.MAX_PLACEHOLDERS if self.style.get("strays") else 0
+        expected = number_styles.MAX_PLACEHOLDERS if self.style.get("strays") else 0
         if len(words) > np.count_nonzero(~empty) and len(set(words)) > expected:
             unit = f" in {self.style['unit']}" if "unit" in self.style else ""
             raise InputError(
@@ -69,7 +69,7 @@ class Column:
         style = self.style
         details = {
             "decimal comma": style.get("decimal") == ",",
-            f"in {style.get('unit')}": "unit" in style,
+            f"unit: {style.get('unit')}": "unit" in style,
             "blank is 0": "blank" in style,
             "day first": style.get("day_first"),
             "month first": style.get("format", "").startswith("%m"),
@@ -80,8 +80,8 @@ class Column:
 
 def _style_of_batch(cells: pd.Series) -> numbers.Style:
     """A version 1 model stored no style, and took it from the rows at hand."""
-    style = numbers.infer_style(cells) or {}
-    return style | {"decimal": style.get("decimal") or numbers.likely_decimal_mark(cells)}
+    style = number_styles.infer_style(cells) or {}
+    return style | {"decimal": style.get("decimal") or number_styles.likely_decimal_mark(cells)}
 
 
 def _without_padding(code: str) -> str:

@@ -16,7 +16,9 @@ PERSON_OR_PLACE = re.compile(
     r"(^| )(surname|author|owner|contact|address|street)$|^name$"
     r"|(first|last|full|given|family|user|customer|client|employee|contact|patient|student) ?name$"
 )
-PROSE = re.compile(r"(^| )(title|subject|headline|description|summary|text|product|item|query)")
+PROSE = re.compile(
+    r"(^| )(title|subject|headline|description|summary|text|product|item|query)s?( name)?$"
+)
 
 
 def _words(name: object) -> str:

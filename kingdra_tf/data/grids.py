@@ -16,10 +16,14 @@ from kingdra_tf.runtime import limits
 TOTALS = ("total", "totals", "grand total")
 
 
+class MalformedRow(InputError):
+    """A row that does not fit the table, perhaps because its quotes were misread."""
+
+
 def table_from_rows(
     rows: Iterator[list[str]], path: Path, notes: list[str], typed: Sequence[list[Any]] = ()
 ) -> pd.DataFrame:
-    """Drops titles, units, repeats of the header, a total, and blank rows and columns.
+    """Drops titles, units, repeats of the header, a total or footnote, and blank rows and columns.
 
     Args:
         typed: The same rows with their numbers and dates as such, to take the cells from.
@@ -60,7 +64,7 @@ def _is_blank(row: list[str]) -> bool:
 def _data_rows(
     numbered: Iterator[tuple[int, list[str]]], names: list[str], path: Path, notes: list[str]
 ) -> Iterator[tuple[int, list[str]]]:
-    width, last = len(names), None
+    width, last, after_gap = len(names), None, False
     for number, row in numbered:
         first = row[0].strip() if row else ""
         if not first and (_is_blank(row) or (row == [""] and width > 1)):
@@ -69,15 +73,18 @@ def _data_rows(
             continue
         if len(row) != width:
             if any(map(str.strip, row[width:])):
-                raise InputError(
+                raise MalformedRow(
                     f"Row {number} of {path} has {len(row)} cells, but the header has {width}. "
                     "Put quotes around text that holds the separator."
                 )
             row = (row + [""] * width)[:width]
         if last:
             yield last
+            after_gap = number > last[0] + 1
         last = number, row
     if last and width > 1 and next(filter(None, last[1])).strip(" :").lower() in TOTALS:
         notes.append(f"Skipped row {last[0]}, a total.")
+    elif last and width > 1 and after_gap and " " in last[1][0] and not any(last[1][1:]):
+        notes.append(f"Skipped row {last[0]}, a footnote.")
     elif last:
         yield last

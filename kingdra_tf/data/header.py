@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -74,6 +75,13 @@ def _n_names(row: list[str]) -> int:
     return len(set(row) - {""})
 
 
+def _recurs(row: list[str], below: list[list[str]]) -> set[int]:
+    """The columns in which the row's cell comes again, as a category does and a name does not."""
+    others = [other for other in below if other != row]
+    filled = [column for column, cell in enumerate(row) if not is_missing(cell)]
+    return {column for column in filled if any(other[column] == row[column] for other in others)}
+
+
 def _first_wide_row(grid: list[list[str]], valued: list[int], left: int) -> int:
     """A header may leave the cell above an index empty, and others too if data comes next."""
     filled = [sum(map(bool, row)) for row in grid]
@@ -101,7 +109,10 @@ def _below_titles(grid: list[list[str]], valued: list[int]) -> int:
         if _has_values(row, valued) or any(is_missing(row[column]) for column in valued):
             continue
         is_fuller = _n_names(row) > max(map(_n_names, above))
-        are_details = has_values and left in valued and not any(_is_value(r[left]) for r in above)
+        is_names = _n_names(row) >= _n_names(grid[place + 1]) and not _recurs(
+            row, grid[place + 1 :]
+        )
+        are_details = has_values and is_names and not any(_is_value(r[left]) for r in above)
         if (is_fuller and top[left]) or are_details:
             return place
     return first
@@ -109,18 +120,13 @@ def _below_titles(grid: list[list[str]], valued: list[int]) -> int:
 
 def _is_data(row: list[str], below: list[list[str]], valued: list[int]) -> bool:
     if not valued:
-        others = [other for other in below if other != row]
-        return bool(others) and all(
-            cell and any(other[column] == cell for other in others)
-            for column, cell in enumerate(row)
-        )
+        recurring = _recurs(row, below)
+        rest = [cell for column, cell in enumerate(row) if column not in recurring]
+        return bool(recurring) and all(" " in cell for cell in rest)
     cells = {column: row[column] for column in valued if not is_missing(row[column])}
     if not cells or not all(map(_is_value, cells.values())):
         return False
-    words = [column for column, cell in enumerate(row) if cell and column not in valued]
-    if any(other[column] == row[column] for column in words for other in below if other != row):
-        return True
-    return not _are_numbered_names(cells, below)
+    return bool(_recurs(row, below) - set(valued)) or not _are_numbered_names(cells, below)
 
 
 def _are_numbered_names(cells: dict[int, str], below: list[list[str]]) -> bool:
@@ -130,7 +136,7 @@ def _are_numbered_names(cells: dict[int, str], below: list[list[str]]) -> bool:
         amount = numbers.parse(cell)
         return next(iter(amount.values.values())) if amount else np.nan
 
-    def is_ordered(values: np.ndarray) -> np.ndarray:
+    def is_ordered(values: np.ndarray) -> Any:
         steps = np.diff(values, axis=-1)
         return (steps > 0).all(axis=-1) | (steps < 0).all(axis=-1)
 
@@ -161,9 +167,9 @@ def _is_units(row: list[str], below: list[list[str]], valued: list[int]) -> bool
     units = [row[column] for column in valued if not is_missing(row[column])]
     if not units or any(_is_value(cell) and not BRACKETED.fullmatch(cell) for cell in units):
         return False
-    filled = [(column, cell) for column, cell in enumerate(row) if not is_missing(cell)]
-    if any(other[column] == cell for column, cell in filled for other in below):
+    if _recurs(row, below):
         return False
+    filled = [(column, cell) for column, cell in enumerate(row) if not is_missing(cell)]
     words = [cell for column, cell in filled if column not in valued]
     only_units = all(BRACKETED.fullmatch(cell) for cell in words) or len(set(units)) > 1
     return only_units and all(len(cell) <= MAX_UNIT_LENGTH for _, cell in filled)

@@ -77,6 +77,8 @@ def as_samples(data: Any, describe: Any = None) -> Samples:
     if sparse.issparse(data):
         limits.require("rows", data.shape[0])  # Converting takes memory even for empty rows.
         return _vectors(sparse.csr_array(data) if data.ndim == 2 else data)
+    if isinstance(data, Mapping):
+        raise InputError("Expected a collection of samples; got a dict. Make it a DataFrame.")
     if isinstance(data, Iterator):
         return from_stream(data)
     if isinstance(data, pd.Series):
@@ -85,7 +87,10 @@ def as_samples(data: Any, describe: Any = None) -> Samples:
         data = np.asarray(data)
     if getattr(data, "ndim", 1) == 0 or not len(data):
         limits.require_enough_rows(0)
-    return _from_sequence(data)
+    try:
+        return _from_sequence(data)
+    except ValueError as error:  # NumPy's, for lists of unequal lengths.
+        raise InputError(str(error)) from None
 
 
 def _from_sequence(data: Any) -> Samples:

@@ -90,7 +90,7 @@ def _read(path: Path, columns: Columns, encoding: str | None) -> Samples:
         return folders.read_files([path], [path.name], encoding)
     if suffix in folders.TEXT_SUFFIXES:
         file = TextFile.open(path, encoding)
-        file.require_few_rows(filter(str.strip, file.lines()))
+        file.require_few_rows(line for line in file.lines() if line.strip())
         lines = enumerate(file.lines(), start=1)
         texts = {str(number): line.rstrip("\r\n") for number, line in lines if line.strip()}
         return Samples("texts", list(texts.values()), list(texts), notes=file.notes)

@@ -6,7 +6,7 @@ value of an empty cell in a flag; `strays`, if some cells held words.
 
 import re
 import unicodedata
-from collections import Counter
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from numbers import Real
@@ -20,15 +20,9 @@ from babel.numbers import list_currencies, parse_decimal
 from pyarrow import compute
 
 from kingdra_tf.data.cells import (
-    JUDGED_CELLS,
-    MIN_READABLE_SHARE,
     arrow_strings,
     as_string,
-    is_missing,
-    judged_cells,
 )
-from kingdra_tf.data.vector_cells import is_vector_column
-from kingdra_tf.errors import InputError
 
 Style = dict[str, Any]
 
@@ -46,8 +40,6 @@ DURATION = re.compile(r"(?i)(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\
 MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "bn": 1e9}
 LETTERED_CURRENCIES = {"Rs", "Rp", "RM", "kr", "Fr", "zł", "Kč", "Ft"}
 WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "-inf": -np.inf, "infinity": np.inf}
-# A column of many different numbers stays one however often it says "unknown" or "pending".
-MAX_PLACEHOLDERS, MIN_VALUES_BESIDE_PLACEHOLDERS = 2, 10
 
 
 class Amount(NamedTuple):
@@ -60,7 +52,8 @@ class Amount(NamedTuple):
 def parse(cell: Any) -> Amount | None:
     """None if the cell is not a number in any style."""
     if isinstance(cell, Real | Decimal | np.bool_):
-        return None if cell != cell else Amount(dict.fromkeys(LOCALES, float(cell)))
+        value = float(str(cell)) if type(cell) is int else float(cell)  # An int may overflow.
+        return None if np.isnan(value) else Amount(dict.fromkeys(LOCALES, value))
     text = unicodedata.normalize("NFKC", as_string(cell)).strip().replace("\u2212", "-")
     if text.lower() in WORDS:
         return Amount(dict.fromkeys(LOCALES, WORDS[text.lower()]))
@@ -105,9 +98,11 @@ def _is_currency(text: str) -> bool:
 def read_numbers(cells: pd.Series, style: Style) -> np.ndarray:
     """float64, with NaN for a cell that holds no number. Each depends on its own cell alone."""
     mark = style["decimal"]
+    if cells.dtype == object:
+        cells = as_machine_numbers(cells)
     if cells.dtype.kind == "m":
         values = cells.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
-    elif holds_machine_numbers(cells):
+    elif cells.dtype.kind in "biuf":
         values = cells.to_numpy(np.float64, na_value=np.nan)
     elif cells.dtype == "str":
         values = _read_strings(arrow_strings(cells), mark, style.get("unit", ""))
@@ -116,12 +111,12 @@ def read_numbers(cells: pd.Series, style: Style) -> np.ndarray:
     return np.where(np.isnan(values), style["blank"], values) if "blank" in style else values
 
 
-def holds_machine_numbers(cells: pd.Series) -> bool:
-    """Whether they are stored as numbers, so that no style applies."""
-    kinds = ("floating", "integer", "mixed-integer-float")
-    return cells.dtype.kind in "biuf" or (
-        cells.dtype == object and not cells.hasnans and pd.api.types.infer_dtype(cells) in kinds
-    )
+def as_machine_numbers(cells: pd.Series) -> pd.Series:
+    """Python numbers, as JSON and workbooks give, in bulk; any other objects as they are."""
+    if pd.api.types.infer_dtype(cells) in ("floating", "integer", "mixed-integer-float"):
+        with suppress(OverflowError, TypeError):
+            return cells.astype(np.float64)
+    return cells
 
 
 def _read_strings(cells: pa.Array, mark: str, unit: str) -> np.ndarray:
@@ -157,70 +152,3 @@ def _value(cell: Any, mark: str, unit: str) -> float:
         return np.nan
     # A cell such as "1,5" has one reading, whatever the column's style.
     return amount.values.get(mark, next(iter(amount.values.values())))
-
-
-def infer_style(column: pd.Series) -> Style | None:
-    """None if the column is not of numbers. Its `decimal` is None if no cell shows the mark."""
-    if column.dtype.kind == "m":
-        return {"decimal": None, "unit": "second"}
-    if column.dtype.kind == "M":
-        return None
-    if holds_machine_numbers(column):
-        return {"decimal": None}
-    if column.dtype == "str" and plain_numbers(strings := arrow_strings(column)) is not None:
-        certain = compute.match_substring_regex(
-            strings.slice(0, JUDGED_CELLS).unique(), r"\.(\d?\d?$|\d{4})|^-?0?\."
-        )
-        return {"decimal": "." if compute.any(certain).as_py() else None}
-    if is_vector_column(column):
-        return None
-    cells = [cell for cell in judged_cells(column).tolist() if not is_missing(as_string(cell))]
-    parsed = [parse(cell) for cell in cells]
-    units = Counter(amount.unit for amount in parsed if amount)
-    unit = max(units, key=lambda name: (units[name], name), default="")
-    read = [amount if amount and amount.unit in ("", unit) else None for amount in parsed]
-    amounts = [amount for amount in read if amount]
-    strays = {as_string(cell) for cell, amount in zip(cells, read, strict=True) if not amount}
-    n_values = len({tuple(amount.values.values()) for amount in amounts})
-    placeholders = len(strays) <= MAX_PLACEHOLDERS and n_values >= MIN_VALUES_BESIDE_PLACEHOLDERS
-    if len(amounts) < MIN_READABLE_SHARE * len(cells) and not placeholders:
-        return None
-    marks = Counter(mark for amount in amounts if len(amount.values) == 1 for mark in amount.values)
-    style = {"unit": unit, "strays": bool(strays)}
-    decimal = max(marks, key=lambda mark: (marks[mark], mark), default=None)
-    return {"decimal": decimal} | {key: value for key, value in style.items() if value}
-
-
-def likely_decimal_mark(column: pd.Series) -> str:
-    """For a column in which every mark has three digits after it, as in 1,200 or 1.200.
-
-    The cells without a mark show what it means: beside 950, 1,200 is a thousand and more; beside
-    5400, it is not.
-    """
-    if column.dtype.kind != "O":
-        return "."
-    cells = judged_cells(column)
-    cells = arrow_strings(cells).unique().to_pylist() if cells.dtype == "str" else cells.tolist()
-    written = "\n".join(cell for cell in cells if isinstance(cell, str))
-    commas, points = re.findall(r"\d+,\d{3}", written), re.findall(r"\d+\.\d{3}", written)
-    if not (commas or points):
-        return "."
-    plain = {int(digits) for digits in re.findall(r"(?<![\d.,-])\d{3,18}(?![\d.,])", written)}
-    if commas and max(plain, default=0) >= 1000:
-        raise _ambiguous(column, commas[0], ",")
-    if commas or not 100 <= max(plain, default=0) < 1000:
-        return "."
-    # A program that writes 950.000 as 950 would write 1.200 as 1.2.
-    keeps_zeros = any(cell.endswith("0") for cell in points)
-    if keeps_zeros and len(plain) > 1:
-        return ","
-    if keeps_zeros or max(map(float, points)) < max(plain) / 2:
-        raise _ambiguous(column, points[0], ".")
-    return "."
-
-
-def _ambiguous(column: pd.Series, cell: str, mark: str) -> InputError:
-    return InputError(
-        f"Column {column.name!r} is ambiguous: the {mark!r} in {cell!r} could mark thousands or "
-        "decimals. Write its numbers without thousands separators, and with a decimal point."
-    )

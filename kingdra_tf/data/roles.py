@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from kingdra_tf.data import column_names, dates, numbers
+from kingdra_tf.data import column_names, dates, number_styles, numbers
 from kingdra_tf.data.cells import (
     MIN_READABLE_SHARE,
     arrow_strings,
@@ -25,7 +25,7 @@ from kingdra_tf.errors import InputError
 MAX_CATEGORIES = 100
 MIN_SERIAL_ROWS = 11  # Fewer whole numbers may well be distinct and close by chance.
 MIN_CODE_DIGITS = 4
-MIN_PROSE_WORDS = 3
+MIN_PROSE_WORDS, MIN_PHRASE_WORDS = 3, 1.5  # In a cell, on average.
 UNSPACED_SCRIPT = "[\u0e00-\u0e7f\u3040-\u9fff]{5}"  # Thai, Japanese and Chinese.
 NAME_PART = r"(\p{Lu}[\pL'’.-]*,?|van|von|der?|den|da|di|del|la|le|bin|al)"
 PROPER_NAME = rf"^{NAME_PART}( {NAME_PART}){{0,4}}$"
@@ -61,12 +61,12 @@ def infer_columns(table: pd.DataFrame, chosen: bool, strict: bool = True) -> lis
 
 
 def _number_style(cells: pd.Series) -> numbers.Style | None:
-    return None if _is_boolean(cells) else numbers.infer_style(cells)
+    return None if _is_boolean(cells) else number_styles.infer_style(cells)
 
 
 def _mark(cells: pd.Series, strict: bool) -> str:
     try:
-        return numbers.likely_decimal_mark(cells)
+        return number_styles.likely_decimal_mark(cells)
     except InputError:
         if strict:
             raise
@@ -77,7 +77,7 @@ def _is_boolean(cells: pd.Series) -> bool:
     if cells.dtype.kind != "O":
         return cells.dtype.kind == "b"
     words = {"true", "false"}
-    if as_string(cells.iloc[0]).strip().lower() not in {*words, ""}:
+    if not len(cells) or as_string(cells.iloc[0]).strip().lower() not in {*words, ""}:
         return False
     return set() < set(category_names(judged_cells(cells))) - {""} <= words
 
@@ -132,7 +132,8 @@ def _from_words(cells: pd.Series, chosen: bool) -> Column:
         return Column(name, "category", "feature")
     written = _filled_cells(cells)
     is_name = _holds_names(name, written)
-    if _is_prose(written) and not is_name:
+    min_words = MIN_PHRASE_WORDS if column_names.suggests_prose(name) else MIN_PROSE_WORDS
+    if _is_prose(written, min_words) and not is_name:
         return Column(name, "text", "feature")
     is_code = column_names.suggests_code(name) or _share(written, r"[\d@]") > 0.5
     mostly_common = counts.iloc[:MAX_CATEGORIES].sum() >= counts.sum() / 2
@@ -158,7 +159,7 @@ def _mean_count(written: pa.Array, pattern: str) -> float:
     return compute.mean(compute.count_substring_regex(written, pattern)).as_py()
 
 
-def _is_prose(written: pa.Array, min_words: float = MIN_PROSE_WORDS) -> bool:
+def _is_prose(written: pa.Array, min_words: float) -> bool:
     """Words need letters, so that phone numbers and dates are not prose."""
     words = min(_mean_count(written, " ") + 1, _mean_count(written, r"[\pL\pM]+"))
     return words >= min_words or _share(written, UNSPACED_SCRIPT) > 0.5
@@ -177,6 +178,6 @@ def as_lone_column(column: Column, cells: pd.Series) -> Column:
     """With nothing else to go by, short texts such as job titles are read for their meaning."""
     if column.kind not in ("category", "name", "id") or column.style:
         return column
-    if column.kind == "name" or _is_prose(_filled_cells(cells), min_words=1.5):
+    if column.kind == "name" or _is_prose(_filled_cells(cells), MIN_PHRASE_WORDS):
         return replace(column, kind="text", role="feature")
     return column

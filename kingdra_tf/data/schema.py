@@ -13,6 +13,7 @@ from kingdra_tf.data.cells import find_column, matching_column
 from kingdra_tf.data.column import Column
 from kingdra_tf.data.samples import Samples
 from kingdra_tf.errors import InputError
+from kingdra_tf.runtime import limits
 
 LISTED_COLUMNS = 12
 
@@ -31,6 +32,7 @@ def infer_schema(samples: Samples) -> list[Column]:
 
 def _table_schema(samples: Samples) -> list[Column]:
     table = samples.values
+    limits.require_enough_rows(len(table))
     schema = [
         Column(column.name, "text", "feature") if column.name == samples.column else column
         for column in roles.infer_columns(table, samples.chosen)
