@@ -109,6 +109,7 @@ def test_a_workbook_has_numbers_and_dates_where_nothing_is_lost(tmp_path):
     assert (columns["cluster"], columns["confidence"]) == ([0, 1, -1], [0.9] * 3)
 
 
+@pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 @settings(max_examples=25)
 @given(st.text(st.characters(exclude_categories=["Cs"], max_codepoint=0x2FFF), max_size=8))
 def test_any_text_survives_a_workbook(tmp_path_factory, text):

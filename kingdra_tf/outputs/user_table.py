@@ -87,8 +87,8 @@ def _own_table(samples: Samples) -> pd.DataFrame:
     elif samples.kind == "texts" and not samples.files:
         content = {samples.column or "text": values} | content
     elif samples.kind == "vectors" and isinstance(values, np.ndarray):
-        narrow = values.T if values.shape[1] <= MAX_ARRAY_COLUMNS else []
-        content |= {f"column_{place}": column for place, column in enumerate(narrow)}
+        if values.shape[1] <= MAX_ARRAY_COLUMNS:
+            content |= {f"column_{place}": column for place, column in enumerate(values.T)}
     if samples.labels is not None:
         content = content | {"label": samples.labels}
     return _with_columns(table, content)
