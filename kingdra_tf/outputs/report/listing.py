@@ -42,7 +42,9 @@ def list_samples(
     )
     if is_images:
         room -= len(script_json(listing["columns"]))
-        made = pictures.thumbnails(samples.values, rows, assignment.clusters[rows] >= 0, room)
+        readable = assignment.clusters[rows] >= 0
+        listing["areTiny"] = pictures.are_tiny(samples.values, rows[readable])
+        made = pictures.thumbnails(samples.values, rows, readable, room)
         listing["thumbnails"] = made
         if len(made) < len(rows):
             left_out.append(

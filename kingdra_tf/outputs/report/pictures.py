@@ -36,6 +36,11 @@ def thumbnails(images: Images, rows: np.ndarray, readable: np.ndarray, max_bytes
     return made[: np.searchsorted(np.cumsum([len(jpeg) for jpeg in made]), max_bytes, "right")]
 
 
+def are_tiny(images: Images, rows: np.ndarray) -> bool:
+    """Whether these readable images are so small that the usual tiles would blur them."""
+    return all(max(images.preview(row, MAX_SIDE).size) <= MIN_SIDE for row in rows[:TRIAL_IMAGES])
+
+
 def _side_within(images: Images, rows: list[int], max_bytes: int) -> int:
     trial = rows[:: max(1, len(rows) // TRIAL_IMAGES)]
     side = MAX_SIDE

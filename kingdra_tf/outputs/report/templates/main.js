@@ -67,5 +67,6 @@ addEventListener("keydown", (event) => {
   }
 });
 
+document.body.classList.toggle("tiny-pictures", Boolean(listing.areTiny));
 loadActions();
 showEdits();
