@@ -11,18 +11,16 @@ from typing import Any
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageOps
+from PIL import Image
 
+from kingdra_tf.data import decoding
 from kingdra_tf.errors import InputError
 from kingdra_tf.runtime import limits
 
-_PIXEL_GUARD_LOCK = threading.Lock()
-UNREADABLE = (OSError, ValueError, SyntaxError, EOFError)
-
 SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".heic", ".heif", ".avif", ".bmp", ".gif"}
 SUFFIXES |= {".tif", ".tiff", ".pgm", ".ppm"}
-# No encoder looks at more than 224 px, so a larger file is decoded at no less than four times that.
-MIN_DECODED_SIDE = 896
+# Ends the cache key of a deep or transparent file. Change it when such files' pixels change.
+CONVERSION = b"2"
 
 
 class Images(ABC):
@@ -38,6 +36,10 @@ class Images(ABC):
     def preview(self, index: int, side: int) -> Image.Image:
         """A readable image, shrunk to fit `side` x `side`."""
         return _thumbnail(self.load(index), side)
+
+    def notes(self) -> list[str]:
+        """What the user should know about how the images are read."""
+        return []
 
     def digest(self, index: int) -> bytes:
         """Identifies the image by its content."""
@@ -57,17 +59,28 @@ class ImagesInMemory(Images):
 
     def load(self, index: int) -> np.ndarray:
         image = self.images[index]
-        return _oriented_pixels(image) if isinstance(image, Image.Image) else as_uint8(image, index)
+        return (
+            decoding.from_pillow(image)
+            if isinstance(image, Image.Image)
+            else decoding.from_array(image, index)
+        )
 
 
 class ImageFiles(Images):
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = paths
         pillow_heif.register_heif_opener()
-        for path in paths:
+        self._converted: set[int] = set()
+        self._n_paged = 0
+        for index, path in enumerate(paths):
             try:
-                with suppress(*UNREADABLE):
-                    _open(path).close()  # Reads the header alone.
+                with suppress(*decoding.UNREADABLE), decoding.open_image(path) as header:
+                    if not decoding.is_plain(header):
+                        self._converted.add(index)
+                    # A phone's JPEG often carries a depth map as a second frame.
+                    self._n_paged += header.format != "MPO" and getattr(
+                        header, "is_animated", False
+                    )
             except Image.DecompressionBombError:
                 most = limits.LIMITS["pixels in an image"]
                 raise InputError(
@@ -78,23 +91,26 @@ class ImageFiles(Images):
     def __len__(self) -> int:
         return len(self.paths)
 
+    def notes(self) -> list[str]:
+        note = f"{self._n_paged:,} file(s) have several pages or frames; only the first is used."
+        return [note] if self._n_paged else []
+
     def preview(self, index: int, side: int) -> Image.Image:
         return _thumbnail(self.load(index, enough=side), side)
 
-    def load(self, index: int, enough: int = MIN_DECODED_SIDE) -> np.ndarray | None:
+    def load(self, index: int, enough: int = decoding.MIN_DECODED_SIDE) -> np.ndarray | None:
         try:
-            with _open(self.paths[index]) as image:
-                image.draft(None, (enough, enough))
-                return _oriented_pixels(image)
-        except UNREADABLE:
+            return decoding.read_file(self.paths[index], enough)
+        except decoding.UNREADABLE:
             return None
 
     def digest(self, index: int) -> bytes:
         try:
             with self.paths[index].open("rb") as file:
-                return hashlib.file_digest(file, "sha256").digest()
+                content = hashlib.file_digest(file, "sha256").digest()
         except OSError:
             return b""
+        return content + CONVERSION if index in self._converted else content
 
 
 class ImageSubset(Images):
@@ -121,7 +137,7 @@ class SpooledImages(Images):
         self._lock = threading.Lock()
         self._places: list[tuple[int, int, tuple[int, ...]]] = []
         for index, image in enumerate(images):
-            pixels = as_uint8(image, index)
+            pixels = decoding.from_array(image, index)
             self._places.append((self._file.tell(), pixels.size, pixels.shape))
             self._file.write(pixels.tobytes())
 
@@ -135,55 +151,8 @@ class SpooledImages(Images):
             return np.frombuffer(self._file.read(size), np.uint8).reshape(shape)
 
 
-def _open(path: Path) -> Image.Image:
-    """Reads the header under our limit on pixels. Pillow's is below a 200-megapixel phone's."""
-    with _PIXEL_GUARD_LOCK:
-        before = Image.MAX_IMAGE_PIXELS
-        Image.MAX_IMAGE_PIXELS = limits.LIMITS["pixels in an image"] // 2  # It refuses twice this.
-        try:
-            return Image.open(path)
-        finally:
-            Image.MAX_IMAGE_PIXELS = before
-
-
-def as_uint8(image: Any, index: int) -> np.ndarray:
-    """An array's pixels on the 0 to 255 scale, with any alpha laid over white."""
-    pixels = np.asarray(image)
-    pixels = pixels[..., None] if pixels.ndim == 2 else pixels
-    if pixels.ndim != 3 or pixels.shape[-1] not in (1, 3, 4) or not pixels.size:
-        raise InputError(
-            "An image must be [height, width] or [height, width, 1, 3 or 4 channels]; "
-            f"image {index} has shape {np.shape(image)}."
-        )
-    limits.require("pixels in an image", pixels.shape[0] * pixels.shape[1], f"image {index}")
-    if pixels.dtype != np.uint8:
-        low, high = pixels.min(), pixels.max()
-        fractions = pixels.dtype.kind in "fb" and high <= 1
-        top = 1 if fractions else 65535 if pixels.dtype == np.uint16 else 255
-        if not 0 <= low <= high <= top:
-            raise InputError(
-                f"Pixels must run from 0 to 255, or from 0 to 1; image {index} has {low} to {high}."
-            )
-        pixels = np.round(pixels * (255 / top)).astype(np.uint8)
-    return _oriented_pixels(Image.fromarray(pixels)) if pixels.shape[-1] == 4 else pixels
-
-
 def _thumbnail(pixels: np.ndarray | None, side: int) -> Image.Image:
     assert pixels is not None
-    image = Image.fromarray(pixels if pixels.shape[-1] == 3 else pixels[..., 0])
+    image = decoding.to_pillow(pixels)
     image.thumbnail((side, side))
     return image
-
-
-def _oriented_pixels(image: Image.Image) -> np.ndarray:
-    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:  # Else it would only be copied.
-        image = ImageOps.exif_transpose(image)
-    if image.mode.startswith(("I", "F")):
-        # Deep images seldom fill their range, and a plain conversion would clip them to white.
-        values = np.nan_to_num(np.asarray(image, np.float32)).clip(0)
-        image = Image.fromarray(np.round(values * (255 / max(values.max(), 1e-9))).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    if image.mode not in ("L", "RGB"):
-        image = image.convert("L" if image.mode == "1" else "RGB")
-    return np.atleast_3d(np.asarray(image.reduce(max(1, min(image.size) // MIN_DECODED_SIDE))))

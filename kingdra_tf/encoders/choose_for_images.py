@@ -16,6 +16,8 @@ MAX_PIXEL_VALUES = 3 * 128**2
 
 
 def fit_image_encoder(images: Images, name: str, context: RunContext) -> Encoder:
+    for note in images.notes():
+        context.note(note)
     loaded = (images.load(row) for row in sample_rows(len(images), PROBED_IMAGES))
     probed = [(p.shape, np.ptp(p, axis=-1).max() <= 8) for p in loaded if p is not None]
     if not probed:

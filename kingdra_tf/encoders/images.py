@@ -8,15 +8,22 @@ import tensorflow as tf
 
 from kingdra_tf.arrays import chunks
 from kingdra_tf.data.images import Images
+from kingdra_tf.data.pixels import without_alpha
 from kingdra_tf.encoders.base import Encoder, serializable
 from kingdra_tf.runtime.progress import Advance, ignore_progress
 
 
 class ImageEncoder(Encoder):
-    """Resizes any image to one `shape`, (height, width, channels), and embeds that."""
+    """Resizes any image to one `shape`, (height, width, channels), and embeds that.
+
+    Attributes:
+        crop: If set, only a central square is kept, with this share of the shorter side.
+    """
 
     kind = "images"
     shape: Sequence[int]
+    crop: float | None = None
+    interpolation = "bicubic"
 
     def input_specs(self) -> tf.TensorSpec:
         # The rank is open so that grey images may come with or without a channel axis.
@@ -30,17 +37,18 @@ class ImageEncoder(Encoder):
         return self.embed(self.resize(images))
 
     def resize(self, images: tf.Tensor) -> tf.Tensor:
-        """uint8 [batch, height, width], or with 1, 3 or 4 channels, to uint8 [batch, *shape]."""
+        """uint8 [batch, height, width], or with 1 to 4 channels, to uint8 [batch, *shape]."""
         size = tf.shape(images)
-        pixels = tf.cast(tf.reshape(images, (size[0], size[1], size[2], -1)), tf.float32)
-        # Grey is repeated, and a missing alpha is opaque.
-        channels = tf.shape(pixels)[-1]
-        colour = tf.gather(pixels, tf.range(3) % channels, axis=-1)
-        alpha = tf.where(channels == 4, pixels[..., -1:] / 255, 1.0)
-        pixels = colour * alpha + 255 * (1 - alpha)
+        images = without_alpha(tf.reshape(images, (size[0], size[1], size[2], -1)))
+        if self.crop:
+            kept = self.crop * tf.cast(tf.minimum(size[1], size[2]), tf.float32)
+            side = tf.maximum(tf.cast(tf.round(kept), tf.int32), 1)
+            images = tf.image.resize_with_crop_or_pad(images, side, side)
+        pixels = tf.cast(images, tf.float32)
         if self.shape[2] == 1:
             pixels = tf.reduce_mean(pixels, axis=-1, keepdims=True)
-        pixels = tf.image.resize(pixels, tuple(self.shape[:2]), "bicubic", antialias=True)
+        pixels = tf.image.resize(pixels, tuple(self.shape[:2]), self.interpolation, antialias=True)
+        pixels = tf.broadcast_to(pixels, (size[0], *self.shape))  # Grey is repeated.
         resized = tf.cast(tf.round(tf.clip_by_value(pixels, 0, 255)), tf.uint8)
         return tf.ensure_shape(resized, (None, *self.shape))
 
@@ -54,7 +62,7 @@ class ImageEncoder(Encoder):
             if pixels is None:
                 continue
             readable[place] = True
-            if pixels.shape == resized.shape[1:]:
+            if pixels.shape == resized.shape[1:] and not self.crop:
                 resized[place] = pixels
             elif pixels.size <= 3 * 128**2:  # Small images of one size are resized together.
                 small[pixels.shape][place] = pixels

@@ -11,13 +11,18 @@ from kingdra_tf.errors import InputError
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 TOKENIZER_CONFIG, SENTENCE_CONFIG = "tokenizer_config.json", "sentence_bert_config.json"
+PREPROCESSOR_CONFIG = "preprocessor_config.json"
 WORD_PIECES, SENTENCE_PIECES = "vocab.txt", "sentencepiece.bpe.model"
 # A name's repository, its pinned commit, and the files that are read beside the network's own.
 BUILT_IN: dict[str, tuple[str, str, tuple[str, ...]]] = {
     "dinov2-small": ("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", ()),
     "dinov2-base": ("facebook/dinov2-base", "f9e44c814b77203eaa57a6bdbbd535f21ede1415", ()),
     "resnet50": ("timm/resnet50.a1_in1k", "767268603ca0cb0bfe326fa87277f19c419566ef", ()),
-    "vit-base": ("google/vit-base-patch16-224", "3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3", ()),
+    "vit-base": (
+        "google/vit-base-patch16-224",
+        "3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3",
+        (PREPROCESSOR_CONFIG,),
+    ),
     "minilm": (
         "sentence-transformers/all-MiniLM-L6-v2",
         "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
@@ -88,11 +93,12 @@ class Preset:
             return json.loads(Path(self.place, file).read_bytes()) if self.has(file) else {}
 
     def load(self, part: str, **arguments: Any) -> Any:
-        """The preset's `Backbone` or `Tokenizer`."""
+        """The preset's `Backbone`, `Tokenizer` or `ImageConverter`."""
         import keras_hub
 
+        module = keras_hub.layers if part == "ImageConverter" else keras_hub.models
         with self.loading():
-            return getattr(keras_hub.models, part).from_preset(self.place, **arguments)
+            return getattr(module, part).from_preset(self.place, **arguments)
 
     def refusal(self, reason: str) -> InputError:
         return InputError(f"The encoder {self.name} cannot be used: {reason}.")

@@ -1,4 +1,4 @@
-"""The SavedModel: raw samples in, `cluster` and `probabilities` out."""
+"""The SavedModel: raw samples in, and all that `Assigner.outputs` says of them out."""
 
 import re
 from collections.abc import Callable
@@ -9,15 +9,10 @@ import tensorflow as tf
 
 from kingdra_tf.encoders.images import ImageEncoder
 from kingdra_tf.model.assigner import Assigner
+from kingdra_tf.outputs.image_bytes import encode_files
 from kingdra_tf.runtime.files import atomic_write, require_replaceable
 
 SAVED_MODEL_FILES = {"saved_model.pb", "fingerprint.pb", "variables", "assets"}
-EXIF_BYTES = 8192
-# The start of the EXIF orientation entry in each byte order, and where its value follows.
-ORIENTATION_TAGS = (
-    (b"\x01\x12\x00\x03\x00\x00\x00\x01", 9),
-    (b"\x12\x01\x03\x00\x01\x00\x00\x00", 8),
-)
 
 
 def write(folder: Path, assigner: Assigner) -> None:
@@ -41,9 +36,7 @@ def write(folder: Path, assigner: Assigner) -> None:
     signatures = {"serving_default": default}
     if isinstance(encoder, ImageEncoder):
         files = {"inputs": tf.TensorSpec((None,), tf.string)}
-        signatures["from_bytes"] = signature(
-            lambda data: encoder.embed(_decode(data, encoder)), files
-        )
+        signatures["from_bytes"] = signature(lambda data: encode_files(data, encoder), files)
 
     # Only the variables that prediction reads are kept, which leaves the decoders out.
     module = tf.Module()
@@ -70,34 +63,3 @@ def input_names(columns: list[str]) -> list[str]:
             name += "_"
         names.append(name)
     return names
-
-
-def _decode(files: tf.Tensor, encoder: ImageEncoder) -> tf.Tensor:
-    """JPEG, PNG, GIF or BMP files of any sizes to upright images of the encoder's size."""
-
-    def decode_one(data: tf.Tensor) -> tf.Tensor:
-        pixels = tf.cond(
-            tf.io.is_jpeg(data),
-            lambda: tf.io.decode_jpeg(data, channels=3, dct_method="INTEGER_ACCURATE"),
-            lambda: tf.io.decode_image(data, expand_animations=False),
-        )
-        turn = _orientation(data)
-        pixels = tf.cond(turn > 4, lambda: tf.transpose(pixels, (1, 0, 2)), lambda: pixels)
-        flips = [tf.reduce_any(turn == values) for values in ((3, 4, 7, 8), (2, 3, 6, 7))]
-        return encoder.resize(tf.reverse(pixels, tf.where(flips)[:, 0])[None])[0]
-
-    return tf.map_fn(decode_one, files, fn_output_signature=tf.TensorSpec(encoder.shape, tf.uint8))
-
-
-def _orientation(data: tf.Tensor) -> tf.Tensor:
-    """The EXIF orientation, 1 to 8, which TensorFlow's decoders ignore."""
-    windows = tf.strings.substr(
-        data + b" " * EXIF_BYTES, tf.range(EXIF_BYTES), tf.fill([EXIF_BYTES], 10)
-    )
-    found = [
-        tf.io.decode_raw(
-            windows[tf.strings.substr(windows, 0, 8) == tag], tf.uint8, fixed_length=10
-        )[:, at]
-        for tag, at in ORIENTATION_TAGS
-    ]
-    return tf.cast(tf.concat([*found, tf.ones(1, tf.uint8)], axis=0)[0], tf.int32)
