@@ -15,6 +15,11 @@ IMAGE_KINDS = [
     *("palette", "transparent palette", "4-colour transparent palette", "transparent grey", "bmp"),
 ]
 FOOTER = "Sent from the desk of the team that never sleeps at all"
+SUBJECTS = {
+    "en": ["the weather will be rainy and cold", "I want to order a pizza with cheese"],
+    "de": ["das Wetter wird regnerisch und kalt", "ich möchte eine Pizza mit Käse bestellen"],
+    "ru": ["погода будет дождливой и холодной", "я хочу заказать пиццу с сыром"],
+}
 FRAGMENTS = [
     *" ".join(TOPICS).split()[::3],
     *(" ", "\u00a0", "\u2003", "\n", "\x00", "\u200b", "\ufeff", "\u00ad", "n/a", "-", FOOTER),

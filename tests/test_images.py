@@ -85,3 +85,12 @@ def test_further_pages_are_noted(as_files):
 def test_only_converted_files_have_a_key_that_is_more_than_their_hash(as_files):
     images = as_files(*(odd_image(kind, 0)[0] for kind in ("jpeg", "rgba", "12-bit colour")))
     assert [len(images.digest(row)) for row in range(3)] == [32, 33, 33]
+
+
+def test_a_large_file_is_previewed_without_being_read_again(as_files):
+    images = as_files(file_bytes(Image.new("RGB", (1800, 900), "red"), "JPEG"))
+    images.load(0)
+    images.paths[0].unlink()
+    preview = images.preview(0, 100)
+    assert preview.size == (100, 50)
+    np.testing.assert_allclose(preview.getpixel((9, 9)), (255, 0, 0), atol=3)

@@ -6,6 +6,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,8 @@ SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".heic", ".heif", ".avif"
 SUFFIXES |= {".tif", ".tiff", ".pgm", ".ppm"}
 # Ends the cache key of a deep or transparent file. Change it when such files' pixels change.
 CONVERSION = b"2"
+# A camera's file is slow to decode twice, so a preview of about 15 kB is kept from the first time.
+PREVIEW_SIDE, MAX_PREVIEWS = 224, 15_000
 
 
 class Images(ABC):
@@ -71,6 +74,7 @@ class ImageFiles(Images):
         self.paths = paths
         pillow_heif.register_heif_opener()
         self._converted: set[int] = set()
+        self._previews: dict[int, bytes] = {}
         self._n_paged = 0
         for index, path in enumerate(paths):
             try:
@@ -96,9 +100,22 @@ class ImageFiles(Images):
         return [note] if self._n_paged else []
 
     def preview(self, index: int, side: int) -> Image.Image:
-        return _thumbnail(self.load(index, enough=side), side)
+        if index in self._previews and side <= PREVIEW_SIDE:
+            return _thumbnail(
+                decoding.from_pillow(Image.open(BytesIO(self._previews[index]))), side
+            )
+        return _thumbnail(self._read(index, side), side)
 
-    def load(self, index: int, enough: int = decoding.MIN_DECODED_SIDE) -> np.ndarray | None:
+    def load(self, index: int) -> np.ndarray | None:
+        pixels = self._read(index, decoding.MIN_DECODED_SIDE)
+        is_large = pixels is not None and min(pixels.shape[:2]) >= decoding.MIN_DECODED_SIDE
+        if is_large and len(self._previews) < MAX_PREVIEWS:
+            jpeg = BytesIO()
+            _thumbnail(pixels, PREVIEW_SIDE).save(jpeg, "JPEG", quality=90)
+            self._previews[index] = jpeg.getvalue()
+        return pixels
+
+    def _read(self, index: int, enough: int) -> np.ndarray | None:
         try:
             return decoding.read_file(self.paths[index], enough)
         except decoding.UNREADABLE:

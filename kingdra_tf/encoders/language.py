@@ -7,6 +7,8 @@ from functools import cache
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 ENGLISH, NO_LANGUAGE = "en", "zxx"
+# Latin, Esperanto and Volapük: far more often a list of English terms that looks like them.
+RARELY_WRITTEN = ("la", "eo", "vo")
 PROBED_CHARACTERS = 300  # A few sentences settle it, and the time grows with the length.
 MIN_PROBABILITY = 0.3
 # Keywords, code and slang make English look faintly like many languages. At these odds under 1%
@@ -32,7 +34,8 @@ def _language_of(text: str) -> str:
 def _identifier() -> LanguageIdentifier:
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     # The longer codes are mostly dialects, which would make one language look like several.
-    identifier.set_languages([NO_LANGUAGE, *(code for code in identifier.labels if len(code) == 2)])
+    codes = [code for code in identifier.labels if len(code) == 2 and code not in RARELY_WRITTEN]
+    identifier.set_languages([NO_LANGUAGE, *codes])
     return identifier
 
 

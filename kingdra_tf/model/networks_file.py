@@ -7,6 +7,7 @@ from typing import Any
 
 import keras
 
+from kingdra_tf.encoders.text_presets import require_tensorflow_text
 from kingdra_tf.errors import InputError
 from kingdra_tf.model.assigner import Assigner
 
@@ -33,6 +34,9 @@ def _require_known(entry: dict[str, Any]) -> dict[str, Any]:
     name = entry.get("registered_name") or ""
     if name.startswith("keras_hub>"):
         import keras_hub  # noqa: F401 - registers its classes
+
+        if name.endswith("Tokenizer"):
+            require_tensorflow_text()
     known = name.startswith(PACKAGES) and keras.saving.get_registered_object(name)
     if entry["class_name"] == "function" or not (known or entry.get("module") in PLAIN_MODULES):
         raise InputError(
