@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
+from scipy import sparse
 
 from kingdra_tf.data.column import Column
 from kingdra_tf.data.samples import Samples
@@ -86,9 +87,9 @@ def _own_table(samples: Samples) -> pd.DataFrame:
         content = dict(values.items()) | content
     elif samples.kind == "texts" and not samples.files:
         content = {samples.column or "text": values} | content
-    elif samples.kind == "vectors" and isinstance(values, np.ndarray):
-        if values.shape[1] <= MAX_ARRAY_COLUMNS:
-            content |= {f"column_{place}": column for place, column in enumerate(values.T)}
+    elif samples.kind == "vectors" and values.shape[1] <= MAX_ARRAY_COLUMNS:
+        dense = values.toarray() if sparse.issparse(values) else values
+        content |= {f"column_{place}": column for place, column in enumerate(dense.T)}
     if samples.labels is not None:
         content = content | {"label": samples.labels}
     return _with_columns(table, content)
