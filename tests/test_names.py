@@ -16,7 +16,7 @@ from kingdra_tf.model.groups import sample_groups
 from kingdra_tf.model.phrases import Phrases
 from kingdra_tf.model.text_names import Meanings, describe_texts
 from kingdra_tf.runtime.context import RunContext
-from tests.helpers import texts
+from tests.helpers import TOPICS, texts
 
 OPENINGS = ["Why is it that", "I see that", "Hi, I think", "Again", "Today", "It seems", "So"]
 ENDINGS = ["yet again", "for me", "and I am upset", "so what do I do", "as of now", "this week"]
@@ -156,6 +156,17 @@ def test_a_text_column_beside_vectors_names_them_only_if_it_is_related():
         shown = pd.DataFrame({"t": np.array(rows)[order]})
         samples = Samples("vectors", np.zeros((84, 100)), shown=shown, schema=schema)
         assert described(samples, labels)[0] == ["0", "1", name]
+
+
+def test_a_describing_texts_signature_names_nothing():
+    signature = " Kind regards from the Acme support desk, open on every weekday from nine to five."
+    signed = [text + signature for text in texts(60, topics=TOPICS[:1])[0]]
+    rows, labels = grouped(signed, texts(60, topics=TOPICS[1:2])[0])
+    shown, schema = pd.DataFrame({"t": rows}), (Column("t", "text", "description"),)
+    _, traits = described(
+        Samples("vectors", np.zeros((120, 100)), shown=shown, schema=schema), labels
+    )
+    assert traits[0] and set(" ".join(traits[0]).split()) <= set(TOPICS[0].split())
 
 
 def test_a_table_is_named_by_robust_and_related_columns():

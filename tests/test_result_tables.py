@@ -109,6 +109,19 @@ def test_a_workbook_has_numbers_and_dates_where_nothing_is_lost(tmp_path):
     assert (columns["cluster"], columns["confidence"]) == ([0, 1, -1], [0.9] * 3)
 
 
+def test_a_workbooks_own_types_come_back(tmp_path):
+    cells = {
+        "ok": [True, False, None],
+        "x": [1.125, 2, None],
+        "at": [datetime.datetime(2024, 1, 1, 9)] * 3,
+    }
+    sheet = openpyxl.load_workbook(
+        written(tmp_path / "t.xlsx", pd.DataFrame(cells, dtype=object))
+    ).active
+    assert [[cell.value for cell in column[1:]] for column in sheet["A:C"]] == [*cells.values()]
+    assert [cell.data_type for cell in sheet[2][:3]] == ["b", "n", "d"]
+
+
 @pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 @settings(max_examples=25)
 @given(st.text(st.characters(exclude_categories=["Cs"], max_codepoint=0x2FFF), max_size=8))

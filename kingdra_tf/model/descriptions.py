@@ -8,6 +8,7 @@ import numpy as np
 from kingdra_tf.data.column import Column
 from kingdra_tf.data.samples import Samples
 from kingdra_tf.encoders.base import Encoder
+from kingdra_tf.encoders.cleaning import Cleaner, apply_to_texts
 from kingdra_tf.encoders.texts import TextEncoder
 from kingdra_tf.model.groups import Description, Groups, sample_groups
 from kingdra_tf.model.profiles import describe_columns
@@ -18,6 +19,7 @@ Descriptions = tuple[list[str], list[list[str]]]
 
 MAX_ARRAY_COLUMNS = 64  # In a wider array, such as an embedding, one column means nothing.
 MAX_TRAITS = 8
+CLEANED_CHARACTERS = 3 * READ_CHARACTERS  # Enough is left once boilerplate is gone.
 
 
 def describe_groups(
@@ -74,8 +76,11 @@ def _read(
 
 def _joined_texts(samples: Samples, rows: np.ndarray, columns: list[Column]) -> list[str]:
     """A row's texts as one. The shortest come first, since only the start is read."""
-    cells = zip(*(_cells(samples, rows, column) for column in columns), strict=True)
-    return ["\n".join(sorted(row, key=len))[: READ_CHARACTERS + 1] for row in cells]
+    cleaned = []
+    for column in columns:
+        heads = [text[:CLEANED_CHARACTERS] for text in _cells(samples, rows, column)]
+        cleaned.append(apply_to_texts(Cleaner.fit(heads).call, heads))
+    return ["\n".join(sorted(row, key=len)) for row in zip(*cleaned, strict=True)]
 
 
 def _by_own_texts(

@@ -51,8 +51,7 @@ def write(path: str | Path, assignment: Assignment, summary: Summary) -> None:
         if suffix in DELIMITERS:
             _write_delimited(draft, table, DELIMITERS[suffix])
         elif suffix == ".xlsx":
-            typed = [name for name in table if table[name].dtype.kind == "f"]
-            workbook.write(draft, table, [*numbers, *typed])
+            workbook.write(draft, table, numbers)
         else:
             for name, values in numbers.items():
                 table[name] = values

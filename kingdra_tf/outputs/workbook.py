@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import xlsxwriter
 
@@ -39,14 +40,15 @@ def check(table: pd.DataFrame, added_columns: int) -> None:
 
 
 def write(path: Path, table: pd.DataFrame, numeric: Collection[str]) -> None:
-    """`numeric` names the columns that are known to hold numbers with a decimal point."""
+    """`numeric` names the columns of strings that are known to have a decimal point."""
     options = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
     with xlsxwriter.Workbook(path, options) as book:
         sheet = book.add_worksheet()
         style = cache(lambda pattern: book.add_format({"num_format": pattern}))
         bold = book.add_format({"bold": True})
         texts = [as_texts(table[name]) for name in table]
-        values = [_values(own, name in numeric) for name, own in zip(table, texts, strict=True)]
+        pairs = zip(table, texts, strict=True)
+        values = [_values(table[name], own, name in numeric) for name, own in pairs]
         for place, name in enumerate(table):
             longest = max(map(len, [name, *texts[place][:MEASURED_ROWS]]))
             sheet.set_column(place, place, sorted([longest + 3, *COLUMN_WIDTHS])[1])
@@ -58,8 +60,11 @@ def write(path: Path, table: pd.DataFrame, numeric: Collection[str]) -> None:
                 _write_cell(sheet, row + 1, place, own_texts[row], own_values[row], style)
 
 
-def _values(texts: list[str], known_numeric: bool) -> list[Any]:
-    """Each cell's number or date, or None where it stays text. A column of codes stays whole."""
+def _values(column: pd.Series, texts: list[str], known_numeric: bool) -> list[Any]:
+    """Each cell's value, or None where it stays text. A column of codes stays text whole."""
+    held = pd.api.types.infer_dtype(column[np.array(texts, object) != ""])
+    if held == "boolean":
+        return [text == "True" if text else None for text in texts]
     filled = [text for text in texts if text]
     if all(map(ISO_DATE.fullmatch, filled)):
         return [_date(text) for text in texts]
@@ -67,7 +72,8 @@ def _values(texts: list[str], known_numeric: bool) -> list[Any]:
     others = [text for text, number in zip(texts, numbers, strict=True) if text and number is None]
     dotted = [text for text in filled if "." in text]
     holds_codes = any(text.lstrip("+-").isdigit() for text in others)
-    doubtful = dotted and not known_numeric and all(map(MAYBE_THOUSANDS.fullmatch, dotted))
+    may_group = held == "string" and not known_numeric
+    doubtful = may_group and dotted and all(map(MAYBE_THOUSANDS.fullmatch, dotted))
     if holds_codes or doubtful or 2 * len(others) > len(filled):
         return [None] * len(texts)
     return numbers
@@ -94,6 +100,8 @@ def _write_cell(
     if isinstance(value, datetime):
         pattern = "yyyy-mm-dd hh:mm:ss" if ":" in text else "yyyy-mm-dd"
         sheet.write_datetime(row, place, value, style(pattern))
+    elif isinstance(value, bool):
+        sheet.write_boolean(row, place, value)
     elif isinstance(value, int):  # Without a format, 12 digits or more are shown as 1.23E+11.
         sheet.write_number(row, place, value, style("0"))
     elif value is not None:
