@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from kingdra_tf.data import roles
+from kingdra_tf.data import number_styles, roles
 from kingdra_tf.data.cells import find_column, matching_column
 from kingdra_tf.data.column import Column
 from kingdra_tf.data.samples import Samples
+from kingdra_tf.data.vector_cells import is_vector_column
 from kingdra_tf.errors import InputError
 from kingdra_tf.runtime import limits
 
@@ -172,13 +173,12 @@ def _as_table(samples: Samples, schema: Sequence[Column]) -> pd.DataFrame | None
 def _without_names(samples: Samples, schema: Sequence[Column]) -> Samples:
     """A table for a model that was fitted on a plain array or on plain texts."""
     table = samples.values
-    columns = roles.infer_columns(table, chosen=True)
-    if all(c.kind == "number" or (c.kind == "constant" and c.style) for c in columns):
-        rows = [replace(c, kind="number").read(table[c.name]) for c in columns]
+    if table.shape[1] and all(number_styles.infer_style(cells) for _, cells in table.items()):
+        rows = [Column(name, "number", "feature").read(cells) for name, cells in table.items()]
         return apply_schema(replace(samples, kind="vectors", values=np.column_stack(rows)), schema)
-    if len(columns) == 1:
-        kind = "vector" if columns[0].kind == "vector" else "text"
-        lone = [Column(columns[0].name, kind, "feature")]
+    if table.shape[1] == 1:
+        name = table.columns[0]
+        lone = [Column(name, "vector" if is_vector_column(table[name]) else "text", "feature")]
         return apply_schema(_with_features(samples, lone, dict(table.items())), schema)
     return samples
 
