@@ -120,14 +120,14 @@ def test_interrupted_encoding_loses_one_chunk(cached):
     assert cached() == list(range(2 * cache.CHUNK, 600))
 
 
-def test_damaged_entry_is_computed_again_and_a_damaged_file_is_named(cached, tmp_path):
+def test_damaged_entry_is_computed_again_and_a_damaged_file_is_named(cached, tmp_path, caplog):
     cached()
     with closing(sqlite3.connect(tmp_path / "test.sqlite")) as store, store:
         store.execute("UPDATE vectors SET vector=? WHERE key=?", [b"12345678", b"7"])
     assert (cached(), cached()) == ([7], [])
     (tmp_path / "test.sqlite").write_bytes(b"not a database" * 100)
-    with pytest.raises(InputError, match=r"test\.sqlite cannot be used"):
-        cached()
+    assert cached() == list(range(600))
+    assert "test.sqlite" in caplog.text
 
 
 def test_runs_share_a_cache(cached):
