@@ -12,7 +12,8 @@ from tests.helpers import TOPICS
 IMAGE_KINDS = [
     *("grey", "grey with alpha", "rgba", "light on transparent", "jpeg", "grey jpeg", "turned"),
     *("12-bit grey", "12-bit colour", "16-bit with alpha", "hot pixel", "1-bit", "webp", "gif"),
-    *("palette", "transparent palette", "4-colour transparent palette", "transparent grey", "bmp"),
+    *("palette", "transparent palette", "4-colour transparent palette", "transparent grey"),
+    *("bmp", "palette bmp"),
 ]
 FOOTER = "Sent from the desk of the team that never sleeps at all"
 SUBJECTS = {
@@ -67,6 +68,7 @@ def odd_image(kind, seed):
         "webp": (Image.fromarray(noise), "WEBP", {"lossless": True}),
         "gif": (photo.quantize(50), "GIF", {}),
         "bmp": (photo, "BMP", {}),
+        "palette bmp": (photo.quantize(50), "BMP", {}),
         "palette": (photo.quantize(50), "PNG", {}),
         "transparent palette": (photo.quantize(50), "PNG", {"transparency": 1}),
         "4-colour transparent palette": (photo.quantize(4), "PNG", {"transparency": 1}),

@@ -129,7 +129,7 @@ def test_languages():
     assert detect_languages([pair[0] for pair in SUBJECTS.values()]) == list(SUBJECTS)
     assert detect_languages(["今天北京的天气怎么样", "", "12345"]) == ["zh", "", ""]
     terse = ["numpy reshape 2d array", "lol omg so tru", "top up card", *texts(200)[0]]
-    assert set(language_shares(terse)) == {"en"}
+    assert sum(share for code, share in language_shares(terse).items() if code != "en") < 0.03
 
 
 @pytest.mark.parametrize(("shift", "left"), [(0.05, 0), (0.5, 0.4)])

@@ -22,7 +22,10 @@ def load_image_preset(name: str) -> dict[str, Any]:
     preset = Preset.find(name, "images", MODEL_TYPES)
     config = preset.settings(pretrained.CONFIG)
     if "model_type" in config:
-        own = _from_transformers(preset.settings(pretrained.PREPROCESSOR_CONFIG))
+        settings = preset.settings(pretrained.PREPROCESSOR_CONFIG)
+        if settings and config["model_type"] == "vit":  # Its processor's default is its own.
+            settings.setdefault("resample", PILLOW_BILINEAR)
+        own = _from_transformers(settings)
     elif "architecture" in config:
         own = _from_timm(config.get("pretrained_cfg", {}))
     else:

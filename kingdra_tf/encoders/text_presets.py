@@ -61,7 +61,14 @@ def _tokenizer(preset: Preset) -> Any:
         with preset.loading():
             pieces = Path(preset.place, pretrained.SENTENCE_PIECES).read_bytes()
             return keras_hub.models.XLMRobertaTokenizer(pieces)
-    tokenizer = preset.load("Tokenizer")
+    try:
+        tokenizer = preset.load("Tokenizer")
+    except InputError:
+        if not preset.has("merges.txt"):
+            raise
+        raise preset.refusal(
+            "keras-hub cannot build its byte-pair tokenizer with the installed tokenizers package"
+        ) from None
     if hasattr(tokenizer, "strip_accents"):
         # Unless it says otherwise, an uncased vocabulary has no accented words.
         stated = preset.settings(pretrained.TOKENIZER_CONFIG).get("strip_accents")

@@ -12,6 +12,8 @@ ORIENTATION_TAGS = (
     (b"\x12\x01\x03\x00\x01\x00\x00\x00", 8),
 )
 JPEG_SCAN, JPEG_END = b"\xff\xda", b"\xff\xd9"
+BMP_HEADER, BMP_DEPTH = 14, 28  # Where the second header starts, and where the bits a pixel stand.
+SIMPLE_BMP = r"[\x08\x18\x20]\x00[\x00\x03]"
 
 
 def encode_files(files: tf.Tensor, encoder: ImageEncoder) -> tf.Tensor:
@@ -34,6 +36,7 @@ def _decode(data: tf.Tensor) -> tf.Tensor:
     decoders = [
         (tf.io.is_jpeg(data), lambda: tf.io.decode_jpeg(data, 3, dct_method="INTEGER_ACCURATE")),
         (_has_at(data, 0, b"\x89PNG"), lambda: decode_png(data)),
+        (_has_at(data, 0, b"BM") & _has_at(data, BMP_DEPTH, b"\x08"), lambda: _palette_bmp(data)),
     ]
     pixels = tf.case(decoders, lambda: tf.io.decode_image(data, expand_animations=False))
     turn = _orientation(data)
@@ -42,14 +45,23 @@ def _decode(data: tf.Tensor) -> tf.Tensor:
     return tf.reverse(pixels, tf.where(flips)[:, 0])
 
 
+def _palette_bmp(data: tf.Tensor) -> tf.Tensor:
+    """TensorFlow gives the colours' numbers. The table follows the two headers, blue first."""
+    table = _slice(data, BMP_HEADER + _number_at(data, BMP_HEADER), 256 * 4)
+    colours = tf.reshape(tf.io.decode_raw(table, tf.uint8, fixed_length=256 * 4), (256, 4))
+    return tf.gather(colours[:, 2::-1], tf.cast(tf.io.decode_bmp(data)[..., 0], tf.int32))
+
+
 def _is_whole(data: tf.Tensor) -> tf.Tensor:
     """A decoder's error would fail the whole batch, so the usual faults are looked for first."""
     size = tf.strings.length(data)
+    # 8, 24 or 32 bits a pixel, and not run-length coded.
+    is_simple_bmp = tf.strings.regex_full_match(_slice(data, BMP_DEPTH, 3), SIMPLE_BMP)
     checks = [
         (tf.io.is_jpeg(data), lambda: _contains(_jpeg_scan(data), JPEG_END)),
         (_has_at(data, 0, b"\x89PNG"), lambda: _contains(data, b"IEND\xaeB`\x82")),
         (_has_at(data, 0, b"GIF8"), lambda: _contains(data, b"\x00;")),
-        (_has_at(data, 0, b"BM"), lambda: _number_at(data, 2) <= size),
+        (_has_at(data, 0, b"BM"), lambda: (_number_at(data, 2) <= size) & is_simple_bmp),
         (_has_at(data, 8, b"WEBP"), lambda: _number_at(data, 4) + 8 <= size),
     ]
     return tf.case(checks, lambda: tf.constant(False))
