@@ -1,29 +1,35 @@
 """How well the default recipe clusters real data.
 
 python -m experiments.accuracy STUDY --data=FOLDER [--sets=mnist,usps] [--seeds=0,1,2]
+
+A seed decides the order of the rows too.
 """
 
 import argparse
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.stats import spearmanr
 from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score, roc_auc_score
 
 from experiments import data_sets, records
 from experiments.data_sets import labels_of
+from experiments.peers import peer_partitions
 from kingdra_tf import Kingdra, Recipe
-from kingdra_tf.arrays import sample_rows
 from kingdra_tf.data.samples import Samples
-from kingdra_tf.metrics import accuracy, correct_rows, scores
+from kingdra_tf.fitting import fit_features
+from kingdra_tf.graph.partitions import overlaps
+from kingdra_tf.metrics import accuracy, correct_rows
 from kingdra_tf.pseudo_labels.matching import majority
-from kingdra_tf.training.preparation import prepare
+from kingdra_tf.runtime.context import RunContext
 from kingdra_tf.training.rounds import Round
 
-KNOWN_PER_CLASS = 5
+KNOWN_PER_CLASS, MIN_RANKED_CLUSTERS = 5, 5
 TEST_SPLIT_ROWS = {"mnist": 10_000, "stl10": 8_000}
 Figures = dict[str, Any]
 
@@ -32,45 +38,80 @@ def _model(samples: Samples, seed: int, **arguments: Any) -> Kingdra:
     return Kingdra(int(labels_of(samples).max()) + 1, random_state=seed, **arguments)
 
 
-def default(samples: Samples, seed: int) -> Figures:
-    """The default recipe at the true K, stage by stage, with k-means on the same vectors."""
-    labels, model, rounds = labels_of(samples), _model(samples, seed), list[Round]()
-    vectors = model.fit_assign(samples, on_round=rounds.append).vectors
-    count, scaler = model.n_clusters_, model.assigner_.scaler
-    assert scaler is not None
-    prepared = prepare(scaler.apply(vectors)[None], count, None, Recipe(), seed)
-    assert prepared.data.start is not None
-    start = prepared.data.start[:, prepared.row_of]
-    sure = np.argsort(-model.confidence_, kind="stable")[: len(labels) // 2]
+def scored(labels: np.ndarray, clusters: np.ndarray) -> Figures:
+    """Over the rows with a class. A row without a cluster counts as in one more."""
+    labels, clusters = labels[labels >= 0], clusters[labels >= 0]
     return {
-        "kmeans": accuracy(labels, KMeans(count, n_init=3, random_state=seed).fit_predict(vectors)),
-        "one_start": float(np.mean([accuracy(labels, partition) for partition in start])),
-        "start": accuracy(labels, majority(start.T, count)[0]),
-        "networks": accuracy(labels[rounds[0].rows], rounds[0].clusters),
-        **scores(labels, model.labels_, ("accuracy", "nmi")),
-        "confident_half": float(correct_rows(labels, model.labels_)[sure].mean()),
-        "verdict": model.summary_.trust.level,
-        "separation": model.summary_.trust.separation,
-        "stability": model.summary_.trust.stability,
-        "seconds": sum(model.seconds_.values()) - model.seconds_["encode"],
+        "accuracy": accuracy(labels, clusters),
+        "ami": float(adjusted_mutual_info_score(labels, clusters)),
+        "ari": float(adjusted_rand_score(labels, clusters)),
     }
 
 
-def thirds(samples: Samples, seed: int) -> Figures:
-    return default(samples.take(sample_rows(len(samples), len(samples) // 3, seed)), seed)
+def _seconds(model: Kingdra) -> float:
+    return sum(model.seconds_.values()) - model.seconds_["encode"]
 
 
-def decoder_off(samples: Samples, seed: int) -> Figures:
-    model = _model(samples, seed, recipe=Recipe(reconstruction_weight=0.0))
-    return {"accuracy": accuracy(labels_of(samples), model.fit_predict(samples))}
+def default(samples: Samples, seed: int) -> Figures:
+    """The default recipe at the true K, stage by stage, with k-means on the same vectors."""
+    labels, model, rounds = labels_of(samples), _model(samples, seed), list[Round]()
+    with tempfile.TemporaryDirectory() as folder:
+        vectors = model.fit_assign(samples, checkpoint=folder, on_round=rounds.append).vectors
+        with np.load(Path(folder, "start.npz")) as prepared:
+            starts = prepared["starts"][:, prepared["row_of"]]
+    count, trained, known = model.n_clusters_, labels[rounds[0].rows], labels >= 0
+    kmeans = KMeans(count, n_init=3, random_state=seed).fit_predict(np.nan_to_num(vectors))
+    right = correct_rows(labels[known], model.labels_[known])
+    sure = np.argsort(-model.confidence_[known], kind="stable")[: len(right) // 2]
+    shared = overlaps(model.labels_[known] + 1, labels[known])[1:]
+    purity = shared.max(axis=1) / shared.sum(axis=1).clip(1)
+    trust, quality = model.summary_.trust, model.summary_.answer.quality[: len(purity)]
+    figures = {
+        **scored(labels, model.labels_),
+        **{f"kmeans_{name}": value for name, value in scored(labels, kmeans).items()},
+        "start": scored(trained, majority(starts.T, count)[0])["accuracy"],
+        "networks": scored(trained, rounds[0].clusters)["accuracy"],
+        "confident_half": float(right[sure].mean()),
+        "verdict": trust.level,
+        "score": trust.score,
+        "flagged": float(model.outliers_.mean()),
+        "seconds": _seconds(model),
+    }
+    if count >= MIN_RANKED_CLUSTERS and np.ptp(purity) and np.ptp(quality):
+        figures["quality_correlation"] = float(spearmanr(quality, purity)[0])
+    if not known.all():
+        figures["noise_auc"] = float(roc_auc_score(known, model.score_samples(samples)))
+    return figures
+
+
+def decoder_on(samples: Samples, seed: int) -> Figures:
+    model = _model(samples, seed, recipe=Recipe(reconstruction_weight=1.0))
+    return scored(labels_of(samples), model.fit_predict(samples))
 
 
 def auto(samples: Samples, seed: int) -> Figures:
-    model = Kingdra("auto", random_state=seed).fit(samples)
+    labels, model = labels_of(samples), Kingdra("auto", random_state=seed).fit(samples)
     return {
+        "classes": int(labels.max()) + 1,
         "clusters": model.n_clusters_,
-        **scores(labels_of(samples), model.labels_, ("nmi",)),
-        "seconds": sum(model.seconds_.values()) - model.seconds_["encode"],
+        "levels": [int(level.max()) + 1 for level in model.levels_.T],
+        **scored(labels, model.labels_),
+        "best_ari": max(scored(labels, level)["ari"] for level in model.levels_.T),
+        "verdict": model.summary_.trust.level,
+        "seconds": _seconds(model),
+    }
+
+
+def peers(samples: Samples, seed: int) -> Figures:
+    """On the default's own encoded rows."""
+    labels = labels_of(samples)
+    typed, _, encoder = fit_features(samples, Recipe(), RunContext())
+    rows = np.nan_to_num(encoder.encode(typed.values))
+    found = peer_partitions(rows, int(labels.max()) + 1, seed)
+    return {
+        f"{peer} {name}": value
+        for peer, clusters in found.items()
+        for name, value in scored(labels, clusters).items()
     }
 
 
@@ -105,7 +146,7 @@ def new_data(name: str, folder: Path, seed: int) -> Figures:
 
 
 STUDIES: dict[str, Callable[[Samples, int], Figures]] = {
-    study.__name__: study for study in (default, thirds, decoder_off, auto, steered)
+    study.__name__: study for study in (default, peers, decoder_on, auto, steered)
 }
 
 
@@ -113,11 +154,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", help=f"Any of {', '.join(STUDIES)}; or new_data.")
     parser.add_argument("--data", type=Path, default=Path("data"))
-    parser.add_argument("--sets", default=",".join(data_sets.LOADERS))
+    parser.add_argument("--sets", default="suite,first", help="Names; or suite, or first.")
     parser.add_argument("--seeds", default="0,1,2")
     flags = parser.parse_args()
     seeds = [int(seed) for seed in flags.seeds.split(",")]
-    for name in flags.sets.split(","):
+    groups = {"suite": data_sets.SUITE, "first": list(data_sets.LOADERS)}
+    for name in [n for given in flags.sets.split(",") for n in groups.get(given, [given])]:
         if flags.studies == "new_data":
             for seed in seeds:
                 records.store("new_data", f"{name} {seed}", new_data(name, flags.data, seed))
@@ -125,7 +167,8 @@ def main() -> None:
         samples = data_sets.load(name, flags.data)
         for study in flags.studies.split(","):
             for seed in seeds:
-                records.store(study, f"{name} {seed}", STUDIES[study](samples, seed))
+                figures = STUDIES[study](data_sets.shuffled(samples, seed), seed)
+                records.store(study, f"{name} {seed}", figures)
 
 
 if __name__ == "__main__":

@@ -1,21 +1,26 @@
 """The benchmark's data sets. Those that no library serves are read from a folder."""
 
 import dataclasses
+import io
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 from kingdra_tf.data.in_memory import as_samples
+from kingdra_tf.data.inputs import Columns, read_input
 from kingdra_tf.data.named import load_dataset
 from kingdra_tf.data.samples import Samples
 
 
 def labels_of(samples: Samples) -> np.ndarray:
-    """The classes, numbered in the order of their names."""
+    """The classes, numbered in the order of their names; -1 stays, for background noise."""
     assert samples.labels is not None
-    return np.unique(samples.labels, return_inverse=True)[1]
+    names, labels = np.unique(samples.labels, return_inverse=True)
+    return labels - 1 if names[0] == -1 else labels
 
 
 def long_tail(samples: Samples, ratio: float) -> Samples:
@@ -52,10 +57,43 @@ LOADERS: dict[str, Callable[[Path], Samples]] = {
 }
 
 
-def shuffled(samples: Samples) -> Samples:
+def _table(path: Path) -> Samples:
+    return read_input(path, Columns(label="label"))
+
+
+def _image_folders(path: Path) -> Samples:
+    """A zip file with a folder for each class."""
+    with zipfile.ZipFile(path) as archive:
+        names = sorted(name for name in archive.namelist() if not name.endswith("/"))
+        images = [Image.open(io.BytesIO(archive.read(name))).copy() for name in names]
+    labels = np.array([name.split("/")[-2] for name in names])
+    return dataclasses.replace(as_samples(images), labels=labels)
+
+
+# The wider suite, as files in the folder's `suite/`. The default was developed on all but these.
+HELD_OUT = (
+    *("ecoli", "dermatology", "noise_hdbscan", "dry_bean", "worm_neuron_scrna", "neu_steel"),
+    *("clinc150", "gnad_de"),
+)
+SUITE = (
+    *("iris", "wine", "penguins", "mushroom", "spiral", "aggregation", "optdigits", "mfeat"),
+    *("har_features", "shuttle", "coil20", "kmnist", "bbc_news", "tweet89", "searchsnippets"),
+    *("xsid_mixed", "thucnews_zh", *HELD_OUT),
+)
+READERS = {".npz": arrays, ".jsonl.gz": _texts, ".csv": _table, ".zip": _image_folders}
+
+
+def from_suite(name: str, folder: Path) -> Samples:
+    for suffix, read in READERS.items():
+        if (path := folder / "suite" / f"{name}{suffix}").exists():
+            return read(path)
+    raise FileNotFoundError(f"{folder / 'suite'} has no file for {name}.")
+
+
+def shuffled(samples: Samples, seed: int = 0) -> Samples:
     """Several sets are sorted by class."""
-    return samples.take(np.random.default_rng(0).permutation(len(samples)))
+    return samples.take(np.random.default_rng(seed).permutation(len(samples)))
 
 
 def load(name: str, folder: Path) -> Samples:
-    return shuffled(LOADERS[name](folder))
+    return shuffled(LOADERS[name](folder) if name in LOADERS else from_suite(name, folder))

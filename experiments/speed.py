@@ -142,7 +142,12 @@ def process(folder: Path) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             source, out, count = Path(scratch, "rows.npy"), Path(scratch, "out"), labels.max() + 1
             np.save(source, rows)
-            peer = Path(__file__).with_name("peer.py"), source, count, Path(scratch, "peer.npy")
+            peer = (
+                Path(__file__).with_name("peer_process.py"),
+                source,
+                count,
+                Path(scratch, "peer.npy"),
+            )
             if (name, kind) == PROCESS_INPUTS[0]:  # UMAP compiles for a minute on its first use.
                 measure(*peer)
             flags = f"--input={source}", f"--clusters={count}", f"--output_dir={out}"

@@ -14,13 +14,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from kingdra_tf import fitting, recipes
 from kingdra_tf.data.in_memory import as_samples, known_rows
-from kingdra_tf.data.samples import Samples
 from kingdra_tf.errors import InputError
 from kingdra_tf.model import folder as model_folder
 from kingdra_tf.model import networks_file
 from kingdra_tf.model.assigner import Assigner
 from kingdra_tf.model.cluster_table import cluster_table
-from kingdra_tf.model.results import Assignment, Summary
+from kingdra_tf.model.edits import Edits
+from kingdra_tf.model.previous import Previous
+from kingdra_tf.model.results import Assignment, Summary, TrainingRows
 from kingdra_tf.outputs import saved_model
 from kingdra_tf.outputs.report import page
 from kingdra_tf.runtime.checkpoints import CheckpointStore
@@ -47,7 +48,10 @@ class Kingdra(ClusterMixin, BaseEstimator):
         verbose: Whether to print what is done, with progress bars.
 
     Attributes:
-        labels_: [samples], clusters from 0, largest first; -1 for an unreadable image file.
+        labels_: [samples], clusters from 0, largest first; -1 for a sample with no content.
+        levels_: [samples, levels], nested partitions from coarse to fine. One is `labels_`.
+        outliers_: [samples], whether the row fits no cluster.
+        clusters_: A DataFrame with a row for each cluster.
         confidence_: [samples], the probability of that cluster.
         n_clusters_: The number of clusters.
         summary_: Cluster names, the verdict on trust, the course of the rounds, the settings.
@@ -84,37 +88,51 @@ class Kingdra(ClusterMixin, BaseEstimator):
         known_labels: Mapping[int, Any] | None = None,
         *,
         describe: Any = None,
+        previous: "Kingdra | None" = None,
+        edits: Mapping[str, Any] | None = None,
     ) -> "Kingdra":
-        """Clusters `X`. `y` is ignored; `known_labels`, {row: label}, steer and name clusters."""
-        self.fit_assign(X, known_labels, describe=describe)
+        """Clusters `X`. `y` is ignored.
+
+        Args:
+            known_labels: {row: label} for a few rows, which steer and name the clusters.
+            describe: Strings or a DataFrame, a row each, to show and to name the clusters by.
+            previous: A fitted model whose clusters keep their numbers and names.
+            edits: Corrections to `previous`, under the keys rename, merge, split and move.
+        """
+        self.fit_assign(X, known_labels, describe=describe, previous=previous, edits=edits)
         return self
 
     def fit_assign(
         self,
         X: Any,
         known_labels: Mapping[int, Any] | None = None,
-        checkpoint: Path | None = None,
+        checkpoint: str | Path | None = None,
         on_round: Callable[[Round], object] = lambda record: None,
         *,
         describe: Any = None,
+        previous: "Kingdra | None" = None,
+        edits: Mapping[str, Any] | None = None,
     ) -> Assignment:
         """`fit`, returning the encoded and assigned samples.
 
         Args:
             checkpoint: A folder for finished work: encoded blocks, the start, the last round. The
-                fit goes on from what it holds, so that must be of the same data and settings.
+                fit goes on from what it holds, and refuses one of other data or settings.
             on_round: Called with each round, those from the checkpoint included.
         """
         progress = Progress(self.verbose)
         workers = join_workers(progress)  # Possible only before TensorFlow's first op.
-        context = RunContext(workers, CheckpointStore(checkpoint) if checkpoint else None, progress)
+        store = CheckpointStore(Path(checkpoint)) if checkpoint else None
+        context = RunContext(workers, store, progress)
         count, samples = self._checked_count(), as_samples(X, describe)
-        known = known_rows(known_labels, X)
+        known, earlier = known_rows(known_labels, X), _earlier(previous, edits, len(samples))
         with workers.monitor():
-            recipe, seed = self._recipe_for(samples), workers.broadcast(self._seed())
-            job = fitting.Job(recipe, count, seed, known, on_round)
+            job = fitting.Job(
+                self._recipe(), count, workers.broadcast(self._seed()), known, on_round, earlier
+            )
+            context.claim_checkpoints(lambda: job.identity(samples))
             assigner, summary, assignment = fitting.fit(samples, job, context)
-        self._set_fitted(assigner, summary, assignment.clusters, assignment.confidence)
+        self._set_fitted(assigner, summary, assignment.training_rows)
         self.seconds_ = context.seconds
         return assignment
 
@@ -139,22 +157,25 @@ class Kingdra(ClusterMixin, BaseEstimator):
         vectors = fitting.encode_new(as_samples(X), self.assigner_, self.summary_, context)[1]
         return self.assigner_.probabilities(vectors)
 
+    def score_samples(self, X: Any) -> np.ndarray:
+        """How typical each sample is of its cluster, in standard deviations. Outliers: under -3."""
+        return self.assign(X).typicality
+
     def save(self, folder: str | Path) -> None:
         """Writes a folder that `Kingdra.load` opens offline, the encoder included."""
         check_is_fitted(self)
-        model_folder.save(
-            Path(folder), self.assigner_, self.summary_, self.labels_, self.confidence_
-        )
+        rows = TrainingRows(self.labels_, self.confidence_, self.levels_, self.outliers_)
+        model_folder.save(Path(folder), self.assigner_, self.summary_, rows)
 
     @classmethod
     def load(cls, folder: str | Path) -> "Kingdra":
-        assigner, summary, labels, confidence = model_folder.load(Path(folder))
+        assigner, summary, rows = model_folder.load(Path(folder))
         settings = dict(summary.settings)
         n_clusters, seed = settings.pop("clusters"), settings.pop("seed")
         if settings["loss"] == "custom":  # Code is never saved.
             del settings["loss"]
         model = cls(n_clusters, recipe=recipes.Recipe(**settings), random_state=seed)
-        model._set_fitted(assigner, summary, labels, confidence)
+        model._set_fitted(assigner, summary, rows)
         return model
 
     def export(self, folder: str | Path) -> None:
@@ -171,13 +192,16 @@ class Kingdra(ClusterMixin, BaseEstimator):
         assignment = X if isinstance(X, Assignment) else self.assign(X)
         page.write(Path(path), self.assigner_, self.summary_, assignment, edit_command)
 
-    def _set_fitted(
-        self, assigner: Assigner, summary: Summary, labels: np.ndarray, confidence: np.ndarray
-    ) -> None:
-        self.assigner_, self.summary_ = assigner, summary
-        self.labels_, self.confidence_ = labels, confidence
-        self.n_clusters_ = assigner.n_clusters
-        self.n_features_in_ = getattr(assigner.encoder, "n_in", assigner.encoder.n_features)
+    def _set_fitted(self, assigner: Assigner, summary: Summary, rows: TrainingRows) -> None:
+        self.assigner_, self.summary_, self.n_clusters_ = assigner, summary, assigner.n_clusters
+        self.labels_, self.confidence_ = rows.labels, rows.confidence
+        self.levels_, self.outliers_ = rows.levels, rows.outliers
+        for name in ("n_features_in_", "feature_names_in_"):
+            vars(self).pop(name, None)
+        if summary.n_columns:
+            self.n_features_in_ = summary.n_columns
+        if summary.column_names:
+            self.feature_names_in_ = np.array(summary.column_names, object)
 
     def _checked_count(self) -> int | None:
         if self.n_clusters == "auto":
@@ -193,7 +217,7 @@ class Kingdra(ClusterMixin, BaseEstimator):
             raise InputError(f"The seed must be from 0 to 2**32 - 1; got {self.random_state}.")
         return int(self.random_state)
 
-    def _recipe_for(self, samples: Samples) -> recipes.Recipe:
+    def _recipe(self) -> recipes.Recipe:
         overrides = {
             "loss": self.loss,
             "encoder": None if self.encoder == "auto" else self.encoder,
@@ -201,10 +225,7 @@ class Kingdra(ClusterMixin, BaseEstimator):
             "rounds": self.n_rounds,
             "epochs": self.n_epochs,
         }
-        recipe = recipes.resolve(self.recipe, overrides)
-        if samples.kind == "vectors" and not recipe.encode_vectors and self.encoder == "auto":
-            return recipes.resolve(recipe, {"encoder": "none"})
-        return recipe
+        return recipes.resolve(self.recipe, overrides)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -225,3 +246,14 @@ class Kingdra(ClusterMixin, BaseEstimator):
             with tempfile.TemporaryDirectory() as folder:
                 (path := Path(folder, model_folder.NETWORKS)).write_bytes(state["assigner_"])
                 self.assigner_ = networks_file.load(path)
+
+
+def _earlier(previous: Kingdra | None, edits: Any, n_samples: int) -> Previous | None:
+    if previous is None:
+        if edits is not None:
+            raise InputError("edits correct an earlier model; give that model as previous.")
+        return None
+    if not isinstance(previous, Kingdra) or not hasattr(previous, "assigner_"):
+        raise InputError(f"previous must be a fitted or loaded Kingdra; got {previous!r:.80}.")
+    parsed = Edits.parse({} if edits is None else edits, previous.summary_.clusters, n_samples)
+    return Previous(previous.assigner_, previous.summary_, previous.labels_, parsed)

@@ -1,34 +1,39 @@
 """One fit from start to end: encode, prepare, train in rounds, assign."""
 
+import hashlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kingdra_tf.arrays import sample_rows
+from kingdra_tf.data.column import Column
 from kingdra_tf.data.samples import Samples
 from kingdra_tf.data.schema import apply_schema, explain, infer_schema
 from kingdra_tf.encoders import blocks
 from kingdra_tf.encoders.base import Encoder
 from kingdra_tf.encoders.choose import fit_encoder
 from kingdra_tf.encoders.scaler import Scaler
+from kingdra_tf.encoders.tables import set_aside_unrelated
 from kingdra_tf.errors import InputError
+from kingdra_tf.graph.partitions import UNLABELLED, match
 from kingdra_tf.model import naming
 from kingdra_tf.model.assigner import Assigner
-from kingdra_tf.model.confidence import Confidence
+from kingdra_tf.model.building import build_model
+from kingdra_tf.model.caveats import find_caveats
+from kingdra_tf.model.previous import Previous
 from kingdra_tf.model.results import Assignment, Summary
-from kingdra_tf.model.trust import Trust
-from kingdra_tf.pseudo_labels.matching import align_members, majority, support
 from kingdra_tf.recipes import Recipe
 from kingdra_tf.runtime import limits
+from kingdra_tf.runtime.checkpoints import Arrays
 from kingdra_tf.runtime.context import RunContext
 from kingdra_tf.runtime.progress import duration
 from kingdra_tf.training import resume, time_estimate
-from kingdra_tf.training.preparation import Preparation, prepare
+from kingdra_tf.training.corrections import hold_settled_rows
+from kingdra_tf.training.preparation import Guidance, Preparation, prepare
 from kingdra_tf.training.rounds import Round, run_rounds
 from kingdra_tf.training.trainer import Trainer
 
-BELIEF_WITHOUT_STRUCTURE = 0.1
 MAX_JITTERED_IMAGES = 80_000  # A member draws about this many in two rounds.
 
 
@@ -47,26 +52,38 @@ class Job:
     seed: int
     known_labels: Mapping[int, object]
     on_round: Callable[[Round], object]
+    previous: Previous | None = None
+
+    def identity(self, samples: Samples) -> str:
+        """Differs between any two fits whose finished rounds could differ."""
+        settings = self.recipe.as_dict()
+        if self.recipe.last_learning_rate == 1:  # Then a round does not depend on those after it.
+            del settings["rounds"]
+        earlier = self.previous and (self.previous.summary, self.previous.edits)
+        parts = samples.digest(), settings, self.n_clusters, self.seed, self.known_labels, earlier
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 def fit(samples: Samples, job: Job, context: RunContext) -> tuple[Assigner, Summary, Assignment]:
-    recipe, workers = job.recipe, context.workers
+    recipe, workers, previous = job.recipe, context.workers, job.previous
     limits.require("clusters", job.n_clusters or 0, "the request")
     limits.require_enough_rows(len(samples), job.n_clusters)
-    known, known_names = naming.number_known_labels(job.known_labels, len(samples), job.n_clusters)
+    n_clusters = previous.count_to_reach(job.n_clusters) if previous else job.n_clusters
+    known, known_names = naming.number_known_labels(job.known_labels, len(samples), n_clusters)
+    moved, (n_columns, column_names) = np.full(len(samples), UNLABELLED), _columns(samples)
 
     with context.timed("encode"):
-        schema = infer_schema(samples)
-        if samples.kind == "table":
-            context.note(explain(schema))
-        samples = apply_schema(samples, schema)
-        encoder = fit_encoder(samples, recipe.encoder, context)
-        workers.broadcast_weights(encoder)
+        if previous:
+            moved[list(previous.edits.move)] = list(previous.edits.move.values())
+            unkept = replace(context, checkpoints=None)
+            before = assign_new(samples, previous.assigner, previous.summary, unkept)
+        samples, schema, encoder = fit_features(samples, recipe, context)
         _log_plan(encoder, len(samples), job, context)
         vectors = blocks.encode(encoder, samples, context)
         readable = np.flatnonzero(~np.isnan(vectors[:, 0]))
+        limits.require_enough_rows(len(readable), n_clusters, "samples with content")
         used = readable[sample_rows(len(readable), recipe.max_rows, job.seed)]
-        used = np.union1d(used, readable[known[readable] >= 0])
+        used = np.union1d(used, readable[np.maximum(known, moved)[readable] >= 0])
         views = [np.asarray(vectors if len(used) == len(vectors) else vectors[used], np.float32)]
         views.extend(_jittered(encoder, samples, used, job, context))
 
@@ -75,45 +92,113 @@ def fit(samples: Samples, job: Job, context: RunContext) -> tuple[Assigner, Summ
         if scaler:
             workers.broadcast_weights(scaler)
             views = [scaler.apply(view) for view in views]
-        prepared = _prepare(np.stack(views), known[used], job, context)
-        n_clusters = prepared.count.chosen
+        guidance = Guidance(n_clusters, known[used], moved[used], with_levels=not job.n_clusters)
+        if previous:
+            with_levels = len(previous.summary.levels) > 1
+            guidance = replace(
+                guidance, inheritance=previous.inheritance(before, used), with_levels=with_levels
+            )
+        prepared = _prepare(views[0], guidance, job, context)
 
     with context.timed("train"):
-        trainer = Trainer(prepared.data, n_clusters, recipe, job.seed, workers)
+        data = prepared.training_set(np.stack(views), recipe)
+        trainer = Trainer(data, len(prepared.numbers), recipe, job.seed, workers)
         rounds = _train(
             trainer, context, lambda done: job.on_round(done.for_rows(used, prepared.row_of))
         )
+        hold_settled_rows(trainer)
 
     with context.timed("assign"):
-        trust, confidence = _measure_trust(prepared, rounds)
-        assigner = Assigner(encoder, scaler, trainer.local_model(), confidence)
-        assigner.order.assign(align_members(rounds[-1].votes, n_clusters))
-        assignment = Assignment(samples, vectors, *assigner.assign(vectors))
-        level = naming.sort_and_name(assigner, assignment, known, known_names)
+        built = build_model(
+            encoder,
+            scaler,
+            trainer.local_model(),
+            views[0],
+            prepared,
+            rounds,
+            len(previous.summary.names) if previous else 0,
+        )
+        assignment = Assignment(samples, vectors, *built.assigner.assign(vectors))
+        placed = _known_clusters(assignment, known, moved, used, prepared)
+        naming.place_known_rows(assignment, built.assigner, placed, built.answer_level)
+        numbers = naming.number_groups(built, assignment, prepared.numbers if previous else None)
 
+    with context.timed("name"):
+        names, by_user = previous.kept_names() if previous else ({}, set())
+        for row in np.flatnonzero((known >= 0) & (assignment.clusters >= 0)).tolist():
+            names[int(assignment.clusters[row])] = known_names[known[row]]
+            by_user.add(int(assignment.clusters[row]))
+        levels = naming.describe_levels(built, assignment, numbers, names)
+        trust = replace(built.trust, caveats=find_caveats(samples, assignment.clusters))
+
+    in_use, nearest = numbers[built.answer_level], np.full(built.assigner.n_numbers, -1)
+    nearest[in_use] = np.append(in_use, -1)[built.nearest]
     summary = Summary(
-        levels=[level],
-        answer_level=0,
-        nearest=[-1] * n_clusters,
-        retired=[],
-        user_named=[],
-        changes=[],
+        levels=levels,
+        answer_level=built.answer_level,
+        nearest=nearest.tolist(),
+        retired=np.setdiff1d(np.arange(len(nearest)), in_use).tolist(),
+        user_named=sorted(by_user),
+        changes=previous.changes(levels[built.answer_level], in_use.tolist()) if previous else [],
         features=encoder.describe(),
         schema=schema,
+        n_columns=n_columns,
+        column_names=column_names,
         settings=recipe.as_dict() | {"clusters": job.n_clusters or "auto", "seed": job.seed},
         trust=trust,
         rounds=[done.for_rows(used, prepared.row_of).measures() for done in rounds],
         notes=list(context.notes),
     )
-    return assigner, summary, assignment
+    return built.assigner, summary, assignment
+
+
+def _columns(samples: Samples) -> tuple[int, list[str]]:
+    """The input's width and column names, where it has them, as scikit-learn reports them."""
+    if samples.kind not in ("vectors", "table"):
+        return 0, []
+    names = list(samples.values.columns) if samples.kind == "table" else []
+    is_numbered = names == [str(place) for place in range(len(names))]
+    return samples.values.shape[1], [] if is_numbered else names
+
+
+def fit_features(
+    samples: Samples, recipe: Recipe, context: RunContext
+) -> tuple[Samples, list[Column], Encoder]:
+    """The samples as the encoder takes them, how their columns are read, and that encoder."""
+    schema = infer_schema(samples)
+    typed = apply_schema(samples, schema)
+    if (narrowed := set_aside_unrelated(typed, schema)) != schema:
+        schema, typed = narrowed, apply_schema(samples, narrowed)
+    if samples.kind == "table":
+        context.note(explain(schema))
+    name = recipe.encoder
+    if typed.kind == "vectors" and not recipe.encode_vectors:
+        name = "none"
+    encoder = fit_encoder(typed, name, context)
+    context.workers.broadcast_weights(encoder)
+    return typed, schema, encoder
+
+
+def _known_clusters(
+    assignment: Assignment,
+    known: np.ndarray,
+    moved: np.ndarray,
+    used: np.ndarray,
+    prepared: Preparation,
+) -> np.ndarray:
+    """[samples], the cluster that the user's label or move puts a row in, else -1."""
+    placed = np.full(len(known), UNLABELLED)
+    placed[used] = np.where(moved[used] >= 0, prepared.known[prepared.row_of], UNLABELLED)
+    classes = np.where(assignment.clusters >= 0, known, UNLABELLED)
+    cluster_of = match(classes, assignment.clusters, len(prepared.numbers))
+    return np.where(classes >= 0, cluster_of[classes], placed)
 
 
 def encode_new(
     samples: Samples, assigner: Assigner, summary: Summary, context: RunContext
 ) -> tuple[Samples, np.ndarray]:
     """New samples in the form that a fitted model reads, and their encoded rows."""
-    if summary.schema:
-        samples = apply_schema(samples, summary.schema)
+    samples = apply_schema(samples, summary.schema)
     if samples.kind != assigner.encoder.kind:
         raise InputError(
             f"The model takes {assigner.encoder.kind}; got {samples.kind} ({samples.describe()})."
@@ -150,12 +235,11 @@ def _jittered(
     return list(arrays["views"])
 
 
-def _prepare(views: np.ndarray, known: np.ndarray, job: Job, context: RunContext) -> Preparation:
-    arguments = views, job.n_clusters, known if (known >= 0).any() else None, job.recipe, job.seed
-    arrays = context.checkpointed(
-        "start", lambda: context.workers.broadcast(prepare(*arguments).to_arrays())
-    )
-    return Preparation.from_arrays(arrays, views)
+def _prepare(rows: np.ndarray, guidance: Guidance, job: Job, context: RunContext) -> Preparation:
+    def work() -> Arrays:
+        return context.workers.broadcast(prepare(rows, guidance, job.recipe, job.seed).to_arrays())
+
+    return Preparation.from_arrays(context.checkpointed("start", work), rows)
 
 
 def _train(
@@ -175,12 +259,3 @@ def _train(
             resume.save(context, trainer, rounds)
             on_round(done)
     return rounds
-
-
-def _measure_trust(prepared: Preparation, rounds: list[Round]) -> tuple[Trust, Confidence]:
-    """Weighs the final clusters against the members' opinions from before they shared any."""
-    data, n_clusters, clusters = prepared.data, prepared.count.chosen, rounds[-1].clusters
-    first_votes = rounds[0].votes if data.start is None else data.start.T
-    trust = Trust.measure(data.rows, clusters, majority(first_votes, n_clusters)[1])
-    ceiling = BELIEF_WITHOUT_STRUCTURE if trust.level == "none" else 1.0
-    return trust, Confidence.fit(data.rows, ceiling * support(clusters, first_votes, n_clusters))

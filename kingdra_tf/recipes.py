@@ -75,7 +75,7 @@ class Recipe:
         10.0, "Multiplies the clustering loss's weights for the dot loss.", minimum=0
     )
     reconstruction_weight: float = _setting(
-        1.0, "Weight of the decoder's loss; 0 turns the decoder off.", minimum=0
+        0.0, "Weight of the decoder's loss; 0 turns the decoder off.", minimum=0
     )
     layer_weights: tuple[float, ...] = _setting(
         (1.0, 0.1),
@@ -181,6 +181,7 @@ _PAPER = Recipe(
     max_rows=10**9,
     views=0,
     widths=(1200, 1200),
+    reconstruction_weight=1.0,
     layer_weights=(1000.0, 10.0, 0.1),
     shift_spread=0.0,
     noise=0.3,

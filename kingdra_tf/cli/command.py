@@ -19,6 +19,7 @@ from kingdra_tf.errors import InputError
 from kingdra_tf.estimator import Kingdra
 from kingdra_tf.fitting import assign_new
 from kingdra_tf.model import folder as model_folder
+from kingdra_tf.model.novelty import possible_new_clusters
 from kingdra_tf.model.results import Assignment
 from kingdra_tf.outputs import assignments, cluster_tables, metrics_file
 from kingdra_tf.outputs.tensorboard import TensorBoardWriter
@@ -170,7 +171,8 @@ def _write_results(
                 np.save(draft, assignment.vectors)
     with context.timed("report"):
         model.report(folder / "report.html", assignment, request.edit_command(folder))
-    metrics_file.write(folder, summary, assignment, context.seconds)
+    new_clusters = possible_new_clusters(model.assigner_, assignment) if request.model else []
+    metrics_file.write(folder, summary, assignment, context.seconds, new_clusters)
 
 
 def _assign_again(inputs: Inputs, folder: Path) -> tuple[Kingdra, Assignment]:
@@ -178,5 +180,11 @@ def _assign_again(inputs: Inputs, folder: Path) -> tuple[Kingdra, Assignment]:
     model = inputs.saved or Kingdra.load(folder / "model")
     assignment = model.assign(inputs.samples)
     if not inputs.saved:
-        assignment = replace(assignment, clusters=model.labels_, confidence=model.confidence_)
+        assignment = replace(
+            assignment,
+            clusters=model.labels_,
+            confidence=model.confidence_,
+            levels=model.levels_,
+            outliers=model.outliers_,
+        )
     return model, assignment

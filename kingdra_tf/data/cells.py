@@ -102,8 +102,3 @@ def judged_cells(column: pd.Series) -> pd.Series:
     filled = column[column != ""] if column.dtype == "str" else column
     filled = filled.dropna()
     return filled.iloc[sample_rows(len(filled), JUDGED_CELLS)]
-
-
-def as_numbers(column: pd.Series) -> np.ndarray | None:
-    """The float64 values of a column that `Column.read` gave as numbers, else None."""
-    return column.to_numpy(np.float64) if column.dtype.kind in "biuf" else None

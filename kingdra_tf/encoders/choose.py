@@ -21,5 +21,4 @@ def fit_encoder(samples: Samples, name: str, context: RunContext) -> Encoder:
         return fit_image_encoder(samples.values, name, context)
     if samples.kind == "texts":
         return TextEncoder.fit(samples.values, name, context)
-    kinds = {column.name: column.kind for column in samples.schema if column.role == "feature"}
-    return TableEncoder.fit(samples.values, kinds, name, context)
+    return TableEncoder.fit(samples, name, context)

@@ -1,7 +1,7 @@
 """The one treatment of columns of numbers, in an array or a table alike.
 
 Skewed amounts are logged, wild values are pulled in, units are divided out, and each column is
-weighted by what it says about groups. Embeddings and principal components keep their proportions.
+weighted by what it says about groups. Embeddings and principal components are left alone.
 """
 
 from collections.abc import Sequence
@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import tensorflow as tf
-from scipy import stats
 
 from kingdra_tf.arrays import sample_rows
 from kingdra_tf.encoders import relevance
@@ -21,7 +20,8 @@ KNEES = (8, 4, 2, 1, 0.5, 0.25)  # Where the logarithm may set in, in medians.
 MAX_LEVELS = 10  # A column with no more distinct values is a rating or a code, not an amount.
 SPREADS_PER_RANGE = 10  # Keeps a column that is nearly constant from being blown up.
 HALF_WEIGHT_SHARE = 0.2  # The predictable share at which a column gets half its full variance.
-MIN_COMPONENTS, MIN_EMBEDDING_WIDTH = 8, 100
+# With fewer columns than these, a table of mixed units could look the part by chance.
+MIN_COMPONENTS, MIN_PIXELS, MIN_EMBEDDING_WIDTH = 8, 32, 100
 SIMILAR_SPREADS = 4.0  # Among an embedding's columns, from the 5th percentile to the 95th.
 FLOAT32_ERROR = 1e-3  # Of a column's spread. With a larger rounding error it needs float64.
 
@@ -32,10 +32,11 @@ class NumberScaler(FittedLayer):
 
     Args:
         precise: For each column, whether float32 is too coarse to tell its values apart.
+        soft_bounds: Whether a wild value is pulled toward its bound, rather than onto it.
     """
 
-    def __init__(self, precise: Sequence[bool]) -> None:
-        super().__init__(precise=list(precise))
+    def __init__(self, precise: Sequence[bool], soft_bounds: bool = True) -> None:
+        super().__init__(precise=list(precise), soft_bounds=soft_bounds)
         # For each column: one over its knee or 0, and its centre, spread, bounds and weight.
         self.settings = self.constant(6, len(precise), dtype="float64")
 
@@ -53,18 +54,14 @@ class NumberScaler(FittedLayer):
     def weigh(self, weights: np.ndarray) -> None:
         self.settings.assign(np.vstack([self.settings.numpy()[:-1], weights]))
 
-    def keep_proportions(self) -> None:
-        """Undoes the scaling of each column by its own spread."""
-        spread = self.settings.numpy()[2]
-        self.weigh(spread / np.sqrt(np.mean(spread**2)))
-
     def call(self, values: tf.Tensor) -> tf.Tensor:
         bend, centre, spread, low, high, weight = tf.unstack(self.settings.value)
         values = tf.cast(values, tf.float64)
         scores = (tf.where(bend > 0, tf.asinh(values * bend), values) - centre) / spread
         scores = tf.where(tf.math.is_nan(scores), tf.zeros_like(scores), scores)
         inside = tf.clip_by_value(scores, low, high)
-        return tf.cast((inside + tf.asinh(scores - inside)) * weight, tf.float32)
+        beyond = tf.asinh(scores - inside) if self.soft_bounds else 0
+        return tf.cast((inside + beyond) * weight, tf.float32)
 
 
 def fitted_rows(n_samples: int, width: int) -> np.ndarray:
@@ -93,7 +90,8 @@ def _bounds(values: np.ndarray) -> tuple[float, float]:
 def _bend(values: np.ndarray) -> float:
     """For a skewed amount, the `b` that makes `asinh(b * x)` likeliest to be normal; else 0."""
     is_amount = np.quantile(values, 0.05) >= 0 and len(np.unique(values)) > MAX_LEVELS
-    if not (is_amount and stats.skew(values.clip(*_bounds(values))) > MIN_SKEW):
+    tame = values.clip(*_bounds(values))
+    if not (is_amount and np.mean((tame - tame.mean()) ** 3) > MIN_SKEW * tame.std() ** 3):
         return 0.0
     knees = np.median(np.abs(values[values != 0])) * np.array(KNEES)[:, None]
     costs = np.log(np.arcsinh(values / knees).std(axis=1)) + np.log(np.hypot(values, knees)).mean(1)
@@ -101,10 +99,14 @@ def _bend(values: np.ndarray) -> float:
 
 
 def share_one_unit(values: np.ndarray) -> bool:
-    """Whether the columns are an embedding or principal components, whose proportions matter."""
+    """Whether these are an embedding, pixels or principal components, whose proportions matter."""
     values = np.asarray(values[fitted_rows(*values.shape)], np.float64)
     if values.shape[1] < MIN_COMPONENTS or np.isnan(values).any():
         return False
+    # Pixels and the like run between the same two ends.
+    spans_all = (values.min(axis=0) == values.min()) & (values.max(axis=0) >= 0.9 * values.max())
+    if values.shape[1] >= MIN_PIXELS and spans_all.mean() > 0.5:
+        return True
     spreads = values.std(axis=0)
     narrow, wide = np.quantile(spreads, [0.05, 0.95])
     if values.shape[1] >= MIN_EMBEDDING_WIDTH and wide <= SIMILAR_SPREADS * narrow:
@@ -139,6 +141,8 @@ def weigh_columns(
         texts: Each [samples, features]. A text always says something, and is not weighted.
     """
     n_samples, n_numbers = numbers.shape
+    if not n_numbers and not categories:
+        return ColumnWeights(np.zeros(0), np.zeros(0, bool))
     blocks, n_columns = [*categories, *texts], n_numbers + len(categories)
     widths = [1] * n_numbers + [block.shape[1] for block in blocks]
     column_of = np.repeat(np.arange(len(widths)), widths)
@@ -147,7 +151,7 @@ def weigh_columns(
     evidence, chance = np.maximum(shares, 1 - modes**-2), relevance.chance_share(n_samples)
 
     # Among few columns an idle one does little harm, and the evidence against it is thin.
-    signal = evidence + chance / 2 + n_columns**-2
+    signal = evidence + chance / 2 + max(n_columns, 1) ** -2
     # The second factor leans toward equal spreads within groups, rather than over all rows.
     within = np.maximum((1 - shares.clip(max=0.9)) ** -0.25, modes)
     weights = np.sqrt(signal / (signal + HALF_WEIGHT_SHARE)) * within
@@ -156,16 +160,5 @@ def weigh_columns(
     unrelated = others_speak & (evidence < chance)
     # However light, a column of a few values cuts the rows into that many separate sheets.
     stepped = [len(np.unique(column)) <= MAX_LEVELS for column in numbers.T]
-    weights[unrelated & np.array(stepped + [True] * len(categories))] = 0
+    weights[unrelated & np.array(stepped + [True] * len(categories), bool)] = 0
     return ColumnWeights(weights, unrelated)
-
-
-def fit_numbers(values: np.ndarray) -> NumberScaler:
-    """The weighted scaler for columns that stand alone, with no categories or texts beside them."""
-    scaler = NumberScaler.fit(values)
-    if share_one_unit(values):
-        scaler.keep_proportions()
-    else:
-        sample = scaler.call(values[sample_rows(len(values), relevance.MAX_ROWS)]).numpy()
-        scaler.weigh(weigh_columns(sample).weights)
-    return scaler

@@ -1,138 +1,183 @@
-"""Tables: scaled numbers, one-hot categories and encoded text, side by side."""
+"""Tables: numbers, categories and texts side by side, each weighted by what it has to say."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+import keras
 import numpy as np
 import pandas as pd
 import tensorflow as tf
 
-from kingdra_tf.data.cells import as_numbers, as_strings, find_column
-from kingdra_tf.data.roles import MAX_CATEGORIES, category_names
-from kingdra_tf.encoders.base import Encoder, serializable
+from kingdra_tf.arrays import sample_rows
+from kingdra_tf.data.column import Column
+from kingdra_tf.data.samples import Samples
+from kingdra_tf.encoders import relevance
+from kingdra_tf.encoders.base import Encoder
+from kingdra_tf.encoders.categories import CategoryEncoder
+from kingdra_tf.encoders.numbers import ColumnWeights, NumberScaler, weigh_columns
 from kingdra_tf.encoders.texts import TextEncoder
+from kingdra_tf.encoders.vectors import VectorEncoder
 from kingdra_tf.errors import InputError
 from kingdra_tf.runtime.context import RunContext
 from kingdra_tf.runtime.progress import Advance, ignore_progress
 
-MAX_DEVIATIONS = 6.0
-CATEGORY_WEIGHT = 0.5**0.5  # Two categories lie one standard deviation apart.
+MAX_NOTES = 12  # A wide table may have empty cells in every column.
 
 
-@serializable
+@keras.saving.register_keras_serializable("kingdra_tf", "WeightedTable")
 class TableEncoder(Encoder):
     """
     Args:
-        numbers: [name, mean, standard deviation] for each number column.
-        categories: [name, values] for each category column.
-        texts, text_encoders: The text columns' names and encoders.
+        specs: The type of each column's input with its name, in the order of the encoders.
+        numbers: Takes all the number and date columns together.
     """
 
     kind = "table"
 
     def __init__(
         self,
-        numbers: Sequence[Sequence],
-        categories: Sequence[Sequence],
-        texts: Sequence[str],
-        text_encoders: Sequence[TextEncoder],
+        specs: Sequence[Sequence[str]],
+        numbers: VectorEncoder | None,
+        categories: Sequence[CategoryEncoder],
+        texts: Sequence[TextEncoder],
+        text_weight: float,
     ) -> None:
         super().__init__(
-            numbers=numbers, categories=categories, texts=texts, text_encoders=text_encoders
+            specs=specs,
+            numbers=numbers,
+            categories=categories,
+            texts=texts,
+            text_weight=text_weight,
         )
-        self.n_features = len(numbers) + sum(len(values) for _, values in categories)
-        self.n_features += sum(encoder.n_features for encoder in text_encoders)
-        # A text column counts about as much as all the number and category columns together.
-        self._text_weight = max(len(numbers) + len(categories), 1) ** 0.5
+        self.n_features = sum(encoder.n_features for encoder in [numbers, *texts] if encoder)
+        self.n_features += sum(len(encoder.values) for encoder in categories)
 
     @classmethod
-    def fit(
-        cls, table: pd.DataFrame, roles: dict[str, str], text_encoder: str, context: RunContext
-    ) -> "TableEncoder":
-        numbers, categories, texts, encoders = [], [], [], []
-        for name, role in roles.items():
-            if role == "number":
-                values = _numbers(table[name])
-                if empty := np.isnan(values).sum():
-                    context.note(
-                        f"{empty} cell(s) of {name!r} hold no number, and count as its mean."
-                    )
-                numbers.append([name, *_centre_and_scale(values[~np.isnan(values)])])
-            elif role == "category":
-                commonest = category_names(table[name]).value_counts().index[:MAX_CATEGORIES]
-                categories.append([name, sorted(commonest)])
-            elif role == "text":
-                texts.append(name)
-                encoders.append(TextEncoder.fit(as_strings(table[name]), text_encoder, context))
-        return cls(numbers, categories, texts, encoders)
+    def fit(cls, samples: Samples, text_encoder: str, context: RunContext) -> "TableEncoder":
+        table, (number_names, category_names, text_names) = samples.values, _by_kind(samples.schema)
+        values = _finite_numbers(table, number_names)
+        for name, empty in zip(number_names, np.isnan(values).sum(axis=0), strict=True):
+            if empty and len(context.notes) < MAX_NOTES:
+                context.note(
+                    f"{empty:,} cell(s) of {name!r} hold no number, and count as its mean."
+                )
+        categories, text_weight = [], 1.0
+        if not category_names and not text_names:
+            numbers = VectorEncoder.fit(values)
+        else:
+            scaler, categories, found = _weigh(samples)
+            scaler.weigh(found.weights[: len(number_names)])
+            numbers = VectorEncoder(len(number_names), scaler=scaler) if number_names else None
+            pairs = zip(categories, found.weights[len(number_names) :], strict=True)
+            categories = [
+                CategoryEncoder(c.values, float(c.height * weight)) for c, weight in pairs
+            ]
+            # A text counts about as much as all the number and category columns together.
+            text_weight = max(float(np.linalg.norm(found.weights)), 1.0)
+        dates = {column.name for column in samples.schema if column.kind == "date"}
+        precise = numbers.precise_columns() if numbers else []
+        specs = [
+            [name, "float64" if needed or name in dates else "float32"]
+            for name, needed in zip(number_names, precise, strict=True)
+        ]
+        specs += [[name, "string"] for name in category_names + text_names]
+        texts = [
+            TextEncoder.fit(table[name].tolist(), text_encoder, context) for name in text_names
+        ]
+        return cls(specs, numbers, categories, texts, text_weight)
 
     def input_specs(self) -> dict[str, tf.TensorSpec]:
-        strings = [*(name for name, _ in self.categories), *self.texts]
-        specs = {name: tf.TensorSpec((None,), tf.float32) for name, *_ in self.numbers}
-        return specs | {name: tf.TensorSpec((None,), tf.string) for name in strings}
+        return {name: tf.TensorSpec((None,), dtype) for name, dtype in self.specs}
 
-    def _plain_parts(self, columns: dict[str, tf.Tensor]) -> list[tf.Tensor]:
-        parts = []
-        if self.numbers:
-            names, means, deviations = zip(*self.numbers, strict=True)
-            values = tf.stack([tf.cast(columns[name], tf.float64) for name in names], axis=1)
-            scores = tf.cast((values - np.array(means)) / np.array(deviations), tf.float32)
-            scores = tf.where(tf.math.is_nan(scores), 0.0, scores)
-            parts.append(tf.clip_by_value(scores, -MAX_DEVIATIONS, MAX_DEVIATIONS))
-        for name, values in self.categories:
-            cells = tf.strings.lower(tf.strings.strip(columns[name]), "utf-8")
-            known = tf.strings.lower(list(values), "utf-8")
-            parts.append(CATEGORY_WEIGHT * tf.cast(cells[:, None] == known, tf.float32))
-        return parts
-
-    def call(self, columns: dict[str, tf.Tensor]) -> tf.Tensor:
-        pairs = zip(self.texts, self.text_encoders, strict=True)
-        texts = [self._text_weight * encoder.call(columns[name]) for name, encoder in pairs]
-        return tf.concat([*self._plain_parts(columns), *texts], axis=1)
-
-    def columns_of(self, table: pd.DataFrame) -> dict[str, Any]:
-        """The columns that are used, found by name and read as numbers or strings."""
-        return {
-            name: (as_strings if spec.dtype == tf.string else _numbers)(
-                table[find_column(name, table)]
-            )
-            for name, spec in self.input_specs().items()
-        }
+    def call(self, columns: Mapping[str, tf.Tensor]) -> tf.Tensor:
+        number_names, category_names, text_names = self._names()
+        numbers = [tf.cast(columns[name], tf.float64) for name in number_names]
+        return self._join(
+            tf.stack(numbers, axis=1) if numbers else None,
+            [columns[name] for name in category_names],
+            [encoder.call(columns[n]) for n, encoder in zip(text_names, self.texts, strict=True)],
+        )
 
     def encode(self, values: pd.DataFrame, advance: Advance = ignore_progress) -> np.ndarray:
-        columns = self.columns_of(values)
-        plain = {name: tf.constant(columns[name]) for name, *_ in self.numbers}
-        for name, _ in self.categories:
-            plain[name] = tf.constant(category_names(pd.Series(columns[name])).tolist())
-        pairs = zip(self.texts, self.text_encoders, strict=True)
-
         def advance_share(count: int) -> None:
             advance(count // len(self.texts))
 
-        texts = [
-            self._text_weight * encoder.encode(columns[name], advance_share)
-            for name, encoder in pairs
-        ]
-        return np.hstack([*self._plain_parts(plain), *texts])
+        number_names, category_names, text_names = self._names()
+        pairs = zip(text_names, self.texts, strict=True)
+        return self._join(
+            tf.constant(_finite_numbers(values, number_names)),
+            [tf.constant(values[name].tolist()) for name in category_names],
+            [encoder.encode(values[name].tolist(), advance_share) for name, encoder in pairs],
+        ).numpy()
 
     def describe(self) -> str:
-        return f"{self.n_features} values from {len(self.input_specs())} columns"
+        return f"{self.n_features} values from {len(self.specs)} columns"
+
+    def _names(self) -> tuple[list[str], list[str], list[str]]:
+        names = [name for name, _ in self.specs]
+        texts_from = len(names) - len(self.texts)
+        categories_from = texts_from - len(self.categories)
+        return names[:categories_from], names[categories_from:texts_from], names[texts_from:]
+
+    def _join(
+        self, numbers: tf.Tensor | None, categories: list[tf.Tensor], texts: list[tf.Tensor]
+    ) -> tf.Tensor:
+        parts = [self.numbers.call(numbers)] if self.numbers else []
+        parts += [e.call(cells) for e, cells in zip(self.categories, categories, strict=True)]
+        parts += [self.text_weight * rows for rows in texts]
+        rows = tf.concat(parts, axis=1)
+        return tf.where(tf.math.is_nan(rows), 0.0, rows)  # An empty text, for one.
 
 
-def _numbers(column: pd.Series) -> np.ndarray:
-    values = as_numbers(column)
-    if values is None:
-        words = [cell for cell in as_strings(column) if as_numbers(pd.Series([cell])) is None][:1]
-        raise InputError(f"Column {column.name!r} must hold numbers; got {words or column.dtype}.")
-    if len(infinite := np.flatnonzero(np.isinf(values))):
+def set_aside_unrelated(samples: Samples, schema: Sequence[Column]) -> list[Column]:
+    """The schema, in which a column that would only slice the clusters describes them instead.
+
+    Args:
+        samples: After `apply_schema`.
+    """
+    numbers, categories, texts = _by_kind(schema)
+    if samples.kind != "table" or samples.chosen or not (categories or texts):
+        return list(schema)
+    found = _weigh(samples)[2]
+    # Among numbers an idle one is only made light, as in an array. Beside a text it goes.
+    idle = found.unrelated if texts else found.weights == 0
+    names = {name for name, is_idle in zip(numbers + categories, idle, strict=True) if is_idle}
+    return [replace(c, role="description") if c.name in names else c for c in schema]
+
+
+def _by_kind(schema: Sequence[Column]) -> tuple[list[str], list[str], list[str]]:
+    """The names of the feature columns of numbers or dates, of categories, and of texts."""
+
+    def named(*kinds: str) -> list[str]:
+        return [c.name for c in schema if c.role == "feature" and c.kind in kinds]
+
+    return named("number", "date"), named("category"), named("text")
+
+
+def _weigh(samples: Samples) -> tuple[NumberScaler, list[CategoryEncoder], ColumnWeights]:
+    """The unweighted encoders of the numbers and categories, and the weights they should have."""
+    table, (number_names, category_names, text_names) = samples.values, _by_kind(samples.schema)
+    some = table.iloc[sample_rows(len(table), relevance.MAX_ROWS)]
+    scaler = NumberScaler.fit(_finite_numbers(table, number_names))
+    categories = [CategoryEncoder.fit(table[name]) for name in category_names]
+    one_hots = [
+        encoder.call(tf.constant(some[name].tolist())).numpy()
+        for name, encoder in zip(category_names, categories, strict=True)
+    ]
+    words = [
+        np.nan_to_num(TextEncoder.fit(texts, "lexical", RunContext()).encode(texts))
+        for texts in (some[name].tolist() for name in text_names)
+    ]
+    weight = max(len(number_names) + len(category_names), 1) ** 0.5
+    numbers = scaler.call(_finite_numbers(some, number_names)).numpy()
+    return scaler, categories, weigh_columns(numbers, one_hots, [weight * rows for rows in words])
+
+
+def _finite_numbers(table: pd.DataFrame, names: list[str]) -> np.ndarray:
+    values = table[names].to_numpy(np.float64)
+    if len(infinite := np.argwhere(np.isinf(values))):
+        row, column = infinite[0]
         raise InputError(
-            f"Row {infinite[0]} (counting from 0) of column {column.name!r} is infinite."
+            f"Row {table.index[row]} (counting from 0) of column {names[column]!r} is infinite."
         )
     return values
-
-
-def _centre_and_scale(values: np.ndarray) -> tuple[float, float]:
-    """Mean and standard deviation, with wild values pulled in lest they flatten the rest."""
-    low, high = np.quantile(values, [0.01, 0.99], method="nearest")
-    tame = values.clip(2 * low - high, 2 * high - low) if high > low else values
-    return float(tame.mean()), float(tame.std())

@@ -10,8 +10,9 @@ from kingdra_tf.graph.cuts import contract
 from kingdra_tf.graph.neighbours import kmeans_cells
 from kingdra_tf.graph.partitions import group_means, one_hot, renumber
 
+# Parts must be small enough to be pure, and few enough for dense [parts, parts] work to be quick.
 PARTS, MAX_PARTS, PARTS_PER_CLUSTER = 800, 4_000, 15
-RESEEDING_TURNS = 40
+RESEEDING_TURNS = 40  # Seeds multiply a little each turn, so that the groups can still move.
 
 
 def vote_among_neighbours(
@@ -26,6 +27,15 @@ def vote_among_neighbours(
     winners = labels.copy()
     winners[voters[best]] = votes.indices[best]
     return winners
+
+
+def smooth_partition(graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """Lets single rows follow their neighbours across a part's edge, unless a cluster would go."""
+    for _ in range(3):
+        moved = vote_among_neighbours(graph, labels)
+        if np.count_nonzero(np.bincount(moved)) == labels.max() + 1:
+            labels = moved
+    return labels
 
 
 class CoarseGraph:
@@ -45,7 +55,9 @@ class CoarseGraph:
         if len(rows) > wanted:
             cells = kmeans_cells(rows, wanted, int(rng.integers(2**31)))
             tidied = vote_among_neighbours(graph, vote_among_neighbours(graph, cells, 0.5), 0.5)
-            self.part_of = renumber(tidied if len(np.unique(tidied)) >= 2 * n_clusters else cells)
+            cells = tidied if len(np.unique(tidied)) >= 2 * n_clusters else cells
+            # A row with a loop stands for an isolated group, which no part may swallow.
+            self.part_of = renumber(np.where(graph.diagonal() > 0, -1 - self.part_of, cells))
         between = contract(graph, self.part_of)
         self.graph = sparse.csr_array(between.astype(np.float32))
         self.volumes = between.sum(axis=1)

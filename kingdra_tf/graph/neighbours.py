@@ -1,17 +1,18 @@
-"""Nearest neighbours, the graph they make, and the near-copies that would break it."""
+"""Nearest neighbours, and the graphs that they make."""
+
+from dataclasses import dataclass
 
 import faiss
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from kingdra_tf.arrays import chunks
 from kingdra_tf.graph.partitions import renumber
 
 MAX_EXACT_ROWS = 5_000  # Rows. Above this, each row is compared with a few cells of an index.
 PROBED_CELLS = 10
-MAX_BURST = 32
-BURST_GAP = 2.0  # A burst ends where the next neighbour is this many times further away.
+NARROW_NEIGHBOURS = 5
+MIN_EDGE = 1e-3  # Leaves no row without an edge, however far out it lies.
 
 
 def nearest(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -32,35 +33,64 @@ def nearest(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         short = found[:, -1] < 0
         if short.any():
             squares[short], found[short] = faiss.knn(rows[short], rows, count + 1)
-    return found[:, 1:], np.sqrt(squares[:, 1:].clip(0))
+    # Rounding can put a near-copy before the row itself.
+    others = np.argsort(found == np.arange(n_samples)[:, None], axis=1, kind="stable")[:, :-1]
+    found, squares = (np.take_along_axis(part, others, axis=1) for part in (found, squares))
+    return found, np.sqrt(squares.clip(0))
 
 
-def adjacency(neighbours: np.ndarray) -> sparse.csr_array:
-    """The symmetric graph; an edge weighs 2 if each end lists the other, else 1."""
-    n_samples, count = neighbours.shape
-    starts = np.arange(0, neighbours.size + 1, count)
-    edges = np.ones(neighbours.size, np.float32), neighbours.ravel(), starts
-    directed = sparse.csr_array(edges, shape=(n_samples, n_samples))
-    return (directed + directed.T).tocsr()
+@dataclass(frozen=True)
+class Neighbourhood:
+    """Rows with their nearest neighbours, from which graphs of any width are made.
 
-
-def find_bursts(neighbours: np.ndarray, distances: np.ndarray, largest: int) -> np.ndarray:
-    """Numbers the groups of up to `largest` rows that lie far closer together than to the rest.
-
-    Such near-copies fill each other's neighbour lists and cut the graph into pieces.
-
-    Returns:
-        [samples]; a row in no burst has a number of its own.
+    Attributes:
+        found, distances: [samples, neighbours], nearest first.
+        weights: [samples], how many rows each one stands for.
+        isolated: [samples], whether it stands for a whole group that lies far from the rest.
     """
-    n_samples = len(neighbours)
-    distances = distances[:, : max(largest, 1)]
-    gaps = distances[:, 1:] > BURST_GAP * distances[:, :-1]
-    inside = np.logical_or.accumulate(gaps[:, ::-1], axis=1)[:, ::-1]
-    rows, ranks = np.nonzero(inside)
-    links = sparse.csr_array(
-        (np.ones(len(rows)), (rows, neighbours[rows, ranks])), shape=(n_samples, n_samples)
-    )
-    return connected_components(links, connection="strong")[1]
+
+    rows: np.ndarray
+    found: np.ndarray
+    distances: np.ndarray
+    weights: np.ndarray
+    isolated: np.ndarray
+
+    @classmethod
+    def of(cls, rows: np.ndarray, count: int) -> "Neighbourhood":
+        """For rows that each stand for themselves."""
+        ones = np.ones(len(rows), np.float32)
+        return cls(rows, *nearest(rows, count), ones, np.zeros(len(rows), bool))
+
+    @property
+    def repeats(self) -> np.ndarray:
+        """The weights as whole numbers, with 1 for the usual row."""
+        return np.round(self.weights / np.median(self.weights)).astype(int).clip(1)
+
+    def wide_graph(self, count: int) -> sparse.csr_array:
+        """An edge weighs 2 if each end lists the other among `count` neighbours, else 1."""
+        directed = self._directed(np.ones(self.found[:, :count].shape))
+        return self._with_loops(directed + directed.T)
+
+    def narrow_graph(self, count: int = NARROW_NEIGHBOURS) -> sparse.csr_array:
+        """Favours near and mutual neighbours, so that it follows thin shapes that lie close."""
+        count = min(count, NARROW_NEIGHBOURS, self.found.shape[1])
+        # Each row's own scale is the distance to its third neighbour (Zelnik-Manor and Perona).
+        scale = self.distances[:, min(3, count) - 1] + 1e-6
+        squares = self.distances[:, :count] ** 2 / (scale[:, None] * scale[self.found[:, :count]])
+        directed = self._directed(np.exp(-squares) + MIN_EDGE)
+        return self._with_loops(directed + directed.T + 4 * directed.minimum(directed.T))
+
+    def _directed(self, strengths: np.ndarray) -> sparse.csr_array:
+        n_samples, count = strengths.shape
+        ends, root = self.found[:, :count], np.sqrt(np.where(self.isolated, MIN_EDGE, self.weights))
+        values = (strengths * root[:, None] * root[ends]).astype(np.float32)
+        starts = np.arange(0, ends.size + 1, count)
+        return sparse.csr_array((values.ravel(), ends.flatten(), starts), (n_samples, n_samples))
+
+    def _with_loops(self, graph: sparse.csr_array) -> sparse.csr_array:
+        """An isolated group keeps the edges that its rows would have had among themselves."""
+        loops = self.isolated * self.weights * graph.sum(axis=1).mean()
+        return sparse.csr_array(graph + sparse.diags_array(loops), dtype=np.float32)
 
 
 def kmeans_cells(rows: np.ndarray, n_cells: int, seed: int) -> np.ndarray:

@@ -18,9 +18,39 @@ def group_means(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return (one_hot(labels).T @ rows) / np.bincount(labels).clip(1)[:, None].astype(np.float32)
 
 
+def group_medians(values: np.ndarray, labels: np.ndarray, n_groups: int = 0) -> np.ndarray:
+    """[groups]; zero for a group without rows."""
+    ends = np.cumsum(np.bincount(labels, minlength=n_groups))[:-1]
+    groups = np.split(values[np.argsort(labels)], ends)
+    return np.array([np.median(group) if len(group) else 0.0 for group in groups])
+
+
 def renumber(labels: np.ndarray) -> np.ndarray:
     """The same groups, numbered from 0 without gaps."""
     return np.unique(labels, return_inverse=True)[1]
+
+
+def fill_empty(labels: np.ndarray, rows: np.ndarray, n_clusters: int) -> np.ndarray:
+    """Gives each empty cluster half of the cluster with the most scatter. Rows must be distinct."""
+    labels = labels.copy()
+    for empty in np.flatnonzero(np.bincount(labels, minlength=n_clusters) == 0):
+        squares = ((rows - group_means(rows, labels)[labels]) ** 2).sum(axis=1)
+        scatter = np.where(np.bincount(labels) > 1, np.bincount(labels, squares), -1)
+        own = np.flatnonzero(labels == scatter.argmax())
+        first = own[squares[own].argmax()]
+        from_first = ((rows[own] - rows[first]) ** 2).sum(axis=1)
+        from_second = ((rows[own] - rows[own[from_first.argmax()]]) ** 2).sum(axis=1)
+        labels[[first, *own[from_first < from_second]]] = empty
+    return labels
+
+
+def overlaps(
+    first: np.ndarray, second: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """The rows that each group of one partition shares with each group of another."""
+    shape = int(first.max()) + 1, int(second.max()) + 1
+    pairs = first.astype(np.int64) * shape[1] + second
+    return np.bincount(pairs, weights, shape[0] * shape[1]).reshape(shape)
 
 
 def match(labels: np.ndarray, votes: np.ndarray, n_clusters: int) -> np.ndarray:

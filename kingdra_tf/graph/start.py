@@ -1,106 +1,111 @@
-"""Where the members start: each from its own partition of the neighbour graph."""
+"""Where the members start: each from its own weighted vote among partitions of many kinds.
 
+No threshold picks a kind. A partition's weight falls smoothly with its cost, so one that is plainly
+best decides, and otherwise the good ones outvote each other's mistakes, row by row.
+"""
+
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from sklearn.cluster import KMeans
+from scipy.special import softmax
+from sklearn.exceptions import ConvergenceWarning
 
 from kingdra_tf.graph import cuts
-from kingdra_tf.graph.coarse import CoarseGraph, vote_among_neighbours
-from kingdra_tf.graph.partitions import renumber
+from kingdra_tf.graph.candidates import candidate_partitions, principal_components
+from kingdra_tf.graph.neighbours import Neighbourhood
+from kingdra_tf.graph.partitions import fill_empty, group_means, match
+
+MAX_WIDTH = 20
+# The cost's weights and floors were fitted together, for the accuracy of the vote on some hundred
+# labelled tasks of every kind and balance. Half or twice the whole cost does about as well.
+CLEAN_CUT_WEIGHT = 1.7  # The cut against chance, which tells a gap from a mere thinning.
+CUT_WEIGHT, CUT_FLOOR = 2.8, 0.03  # The plain cut, which decides where clusters touch.
+VOLUME_WEIGHT = 1.2  # The clusters' volume, which decides where the graph cannot.
+LARGEST_WEIGHT = 2.7  # The largest cluster's share: lumping rows together always cuts little.
+STRAY_EDGES, STRAY_SHARE = 1.5, 0.001  # Cuts that differ by this much differ by chance.
+MAX_VOLUME_AXES = 32
+MIN_WEIGHT = 0.01  # Of the heaviest vote. Lighter ones cannot change the outcome.
 
 
 @dataclass(frozen=True)
-class Search:
+class Start:
     """
     Attributes:
-        evenness: The weight of equal sizes in the cost.
-        tries: How many groups each try makes before merging, as multiples of the clusters wanted.
-        crossings: How often the best partition is overlaid with another and merged back.
+        partitions: [members, samples], numbered alike.
+        consensus: [samples], the vote with the weights as they are.
+        candidates: [kinds, samples], each kind's own partition, numbered in its own way.
     """
 
-    evenness: float
-    tries: tuple[float, ...]
-    crossings: int
+    partitions: np.ndarray
+    consensus: np.ndarray
+    candidates: np.ndarray
 
 
-EVEN = Search(5.0, (1, 1, 1, 1, 1.2, 1.5), 4)
-FREE = Search(0.0, (1.5, 2, 3, 4), 3)
-FREE_IN_DEPTH = Search(0.0, (3, 3, 4, 4, 6, 6, 8, 8), 10)
-MAX_EXTRA_GROUPS = 150
-# Freeing the sizes always cuts fewer edges, by trading a hard boundary for an outlying clump.
-# Sizes are believed unequal only if the log of the cut falls by more than their KL from equal
-# explains: that happens when the even partition had to slice through a solid cluster.
-CUT_PER_KL, UNEXPLAINED_CUT = 0.6, 0.28
-# With few rows a cluster, every cut is large, and tighter clusters are the better evidence.
-CUT_PER_SCATTER = 5.0
-# Unequal clusters that lose this share of their edges are too small for the graph to outline.
-HOPELESS_CUT = 0.2
+def graph_width(n_samples: int, n_clusters: int) -> int:
+    """Rows of a small cluster must not have to find most of their neighbours outside it."""
+    return int(np.clip(n_samples // (3 * n_clusters), min(2, n_samples - 1), MAX_WIDTH))
 
 
-def find_start(
-    rows: np.ndarray, graph: sparse.csr_array, n_clusters: int, n_members: int, seed: int
+def find_start(near: Neighbourhood, n_clusters: int, n_members: int, seed: int) -> Start:
+    n_samples = len(near.rows)
+    if n_clusters in (1, n_samples):
+        only = np.arange(n_samples) % n_clusters
+        return Start(np.tile(only, (n_members, 1)), only, only[None])
+    width, rng = graph_width(n_samples, n_clusters), np.random.default_rng([seed, 2])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # A poor partition gets little weight.
+        candidates = list(candidate_partitions(near, width, n_clusters, rng).values())
+    weights = softmax(-partition_costs(near, near.narrow_graph(width), candidates))
+
+    def vote(weights: np.ndarray, reference: np.ndarray) -> np.ndarray:
+        labels = weighted_vote(candidates, weights, reference, n_clusters)
+        return fill_empty(labels, near.rows, n_clusters)
+
+    consensus = vote(weights, vote(weights, candidates[weights.argmax()]))
+    # A Bayesian bootstrap of the kinds, so that members differ just where the evidence is split.
+    partitions = [
+        vote(
+            weights * np.random.default_rng([seed, member, 2]).exponential(size=len(weights)),
+            consensus,
+        )
+        for member in range(n_members)
+    ]
+    return Start(np.stack(partitions), consensus, np.stack(candidates).astype(np.int16))
+
+
+def partition_costs(
+    near: Neighbourhood, graph: sparse.csr_array, partitions: Sequence[np.ndarray]
 ) -> np.ndarray:
-    """[members, samples]. Searches with near-equal and with free sizes, and keeps one kind."""
-    rngs = [np.random.default_rng([seed, member, 2]) for member in range(n_members)]
-    graphs = [CoarseGraph(rows, graph, n_clusters, rng) for rng in rngs]
-    chosen = [_search(coarse, n_clusters, EVEN) for coarse in graphs]
-    free = [_search(coarse, n_clusters, FREE) for coarse in graphs]
-    unexplained = np.median([*map(_unexplained_cut, graphs, chosen, free)])
-    hopeless = cuts.Measures.of(graphs[0].graph, free[0]).log_cut > np.log(HOPELESS_CUT)
-    if hopeless and unexplained > UNEXPLAINED_CUT / 2:  # K-means risks little, so half will do.
-        seeds = [int(rng.integers(2**31)) for rng in rngs]
-        return np.stack([KMeans(n_clusters, random_state=s).fit_predict(rows) for s in seeds])
-    if unexplained > UNEXPLAINED_CUT:
-        pairs = zip(graphs, free, strict=True)
-        chosen = [_search(coarse, n_clusters, FREE_IN_DEPTH, [found]) for coarse, found in pairs]
-    pairs = zip(graphs, chosen, strict=True)
-    return np.stack([_smooth(graph, labels[coarse.part_of]) for coarse, labels in pairs])
+    """For each partition, minus the log of its weight, up to a constant."""
+    n_samples, shares = len(near.rows), near.weights / near.weights.sum()
+    n_axes = int(np.clip(n_samples // 10, 2, MAX_VOLUME_AXES))
+    rows = principal_components(near.rows)[:, :n_axes]
+    floor = 1e-3 * rows.var(axis=0).mean() * np.eye(rows.shape[1])
+    costs = []
+    for labels in partitions:
+        between, sizes = cuts.contract(graph, labels), np.bincount(labels, shares)
+        cut = max(1 - between.trace() / between.sum(), 0)
+        against_chance = cut / (1 - sizes @ sizes + cuts.TINY)
+        means = group_means(rows * shares[:, None], labels) * (np.bincount(labels) / sizes)[:, None]
+        offsets = rows - means[labels]
+        log_volume = np.linalg.slogdet((offsets.T * shares) @ offsets + floor)[1] / 2
+        costs.append(
+            CLEAN_CUT_WEIGHT * np.log(against_chance + STRAY_SHARE + STRAY_EDGES / n_samples)
+            + CUT_WEIGHT * np.log(cut + CUT_FLOOR)
+            + VOLUME_WEIGHT * log_volume
+            + LARGEST_WEIGHT * np.log(sizes.max())
+        )
+    return np.array(costs)
 
 
-def _unexplained_cut(coarse: CoarseGraph, even: np.ndarray, free: np.ndarray) -> float:
-    before, after = (cuts.Measures.of(coarse.graph, labels) for labels in (even, free))
-    tighter = max(coarse.log_scatter(even) - coarse.log_scatter(free), 0)
-    saving = before.log_cut - after.log_cut + CUT_PER_SCATTER * tighter
-    return saving - CUT_PER_KL * after.unevenness
-
-
-def _search(
-    coarse: CoarseGraph, n_clusters: int, search: Search, earlier: Sequence[np.ndarray] = ()
+def weighted_vote(
+    partitions: Sequence[np.ndarray], weights: np.ndarray, reference: np.ndarray, n_clusters: int
 ) -> np.ndarray:
-    """The cheapest of several partitions of the parts, and of their crossings."""
-    sizes = [min(round(n_clusters * f), n_clusters + MAX_EXTRA_GROUPS) for f in search.tries]
-    drafts = [*earlier, coarse.by_geometry(n_clusters), *map(coarse.by_reseeding, sizes)]
-    # The slope of the logarithm turns `evenness` into a weight on the sum of conductances.
-    least = min(cuts.Measures.of(coarse.graph, draft).log_conductance for draft in drafts)
-    pull = search.evenness * n_clusters * np.exp(least)
-
-    def finish(labels: np.ndarray) -> tuple[float, np.ndarray]:
-        labels = cuts.polish(coarse.graph, cuts.merge(coarse.graph, labels, n_clusters, pull), pull)
-        if labels.max() + 1 != n_clusters:
-            return np.inf, labels
-        measures = cuts.Measures.of(coarse.graph, labels)
-        cost = measures.log_conductance + search.evenness * measures.unevenness
-        if not search.evenness:
-            # Mean conductance steers the merges well, but as a judge it favours tiny clumps.
-            cost = measures.log_cut + measures.unevenness
-        # Scatter decides where the graph cannot, as between pieces that no edge joins.
-        return cost + coarse.log_scatter(labels), labels
-
-    pool = [finish(draft) for draft in drafts]
-    for _ in range(search.crossings):
-        pool.sort(key=lambda entry: entry[0])
-        other = pool[coarse.rng.integers(1, len(pool))]
-        pool.append(finish(renumber(pool[0][1] * n_clusters + other[1])))
-    return min(pool, key=lambda entry: entry[0])[1]
-
-
-def _smooth(graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
-    """Lets single rows follow their neighbours across a part's edge, unless a cluster would go."""
-    for _ in range(3):
-        moved = vote_among_neighbours(graph, labels)
-        if np.count_nonzero(np.bincount(moved)) == labels.max() + 1:
-            labels = moved
-    return labels
+    """Each row's heaviest cluster, once every partition is matched to `reference`."""
+    heard = np.flatnonzero(weights >= MIN_WEIGHT * weights.max())
+    votes = np.stack([match(partitions[i], reference, n_clusters)[partitions[i]] for i in heard])
+    backing = np.stack([weights[heard] @ (votes == own) for own in votes])
+    return votes[backing.argmax(axis=0), np.arange(len(reference))]

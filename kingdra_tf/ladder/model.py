@@ -6,6 +6,7 @@ from typing import Any
 
 import keras
 import numpy as np
+import tensorflow as tf
 from keras import ops
 
 from kingdra_tf.arrays import chunks
@@ -92,7 +93,21 @@ class Ladder(keras.Model):
     def call(self, rows: Tensor) -> Tensor:
         """[batch, features] to probabilities [members, batch, clusters], row by row."""
         hidden = self._input_to(len(self.encoder) - 1, rows)
-        return ops.softmax(self.encoder[-1].in_prediction(hidden))
+        return tf.nn.softmax(self.encoder[-1].in_prediction(hidden))
+
+    def mean_probabilities(self, rows: Tensor, order: Tensor) -> Tensor:
+        """[batch, clusters], given each member's output for each cluster, [members, clusters]."""
+        return ops.mean(tf.gather(self.call(rows), order, axis=2, batch_dims=1), axis=0)
+
+    def predict_clusters(
+        self, rows: np.ndarray, order: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The arg-max of `mean_probabilities`, and that probability."""
+        means = (self.mean_probabilities(chunk, order).numpy() for chunk in chunks(rows))
+        clusters, top = zip(
+            *((mean.argmax(axis=1), mean.max(axis=1)) for mean in means), strict=True
+        )
+        return np.concatenate(clusters), np.concatenate(top)
 
     def vote(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each member's cluster, [samples, members], and the least sure member's probability."""

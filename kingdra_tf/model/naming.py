@@ -1,4 +1,4 @@
-"""Numbering and naming the clusters: by size, by known labels, by keywords."""
+"""Numbering and naming the clusters: by size, by known labels, by their content."""
 
 from collections.abc import Mapping
 from numbers import Integral
@@ -6,8 +6,8 @@ from numbers import Integral
 import numpy as np
 
 from kingdra_tf.errors import InputError
-from kingdra_tf.graph.partitions import match
 from kingdra_tf.model.assigner import Assigner
+from kingdra_tf.model.building import BuiltModel
 from kingdra_tf.model.descriptions import describe_groups
 from kingdra_tf.model.results import Assignment, Level
 from kingdra_tf.runtime.limits import LIMITS
@@ -30,31 +30,70 @@ def number_known_labels(
     return known, names
 
 
-def sort_and_name(
-    assigner: Assigner, assignment: Assignment, known: np.ndarray, known_names: list[str]
-) -> Level:
-    """Gives rows their known label and numbers the clusters largest first, in place.
+def place_known_rows(
+    assignment: Assignment, assigner: Assigner, clusters: np.ndarray, answer_level: int
+) -> None:
+    """Puts each row with a cluster other than -1 in `clusters` there, at every level, in place."""
+    rows = np.flatnonzero((clusters >= 0) & (assignment.clusters >= 0))
+    strays, groups = rows[assignment.clusters[rows] != clusters[rows]], assigner.groups.numpy()
+    first_leaf = np.unique(groups[:, answer_level], return_index=True)[1]
+    assignment.levels[strays] = groups[first_leaf[clusters[strays]]]
+    assignment.clusters[rows], assignment.confidence[rows] = clusters[rows], 1
+    assignment.outliers[rows] = False
+
+
+def number_groups(
+    built: BuiltModel, assignment: Assignment, inherited: np.ndarray | None
+) -> list[np.ndarray]:
+    """Numbers each level's groups largest first, in the model and the assignment, in place.
+
+    Args:
+        inherited: [clusters], the numbers that the clusters must have, if any.
 
     Returns:
-        Each cluster's name.
+        For each level, each group's new number.
     """
-    clusters, readable = assignment.clusters, assignment.clusters >= 0
-    kept = readable & (known >= 0)
-    cluster_of_known = match(known[kept], clusters[kept], assigner.n_clusters)
-    clusters[kept], assignment.confidence[kept] = cluster_of_known[known[kept]], 1
-    sizes = np.bincount(clusters[readable], minlength=assigner.n_clusters)
-    by_size = np.argsort(-sizes, kind="stable")
-    assigner.order.assign(assigner.order.numpy()[:, by_size])
-    place_of = np.argsort(by_size)
-    clusters[readable] = place_of[clusters[readable]]
+    groups, levels, numbers = built.assigner.groups.numpy(), assignment.levels, []
+    for level, quality in enumerate(built.quality):
+        sizes = np.bincount(levels[:, level] + 1, minlength=len(quality) + 1)[1:]
+        numbers.append(np.argsort(np.argsort(-sizes, kind="stable")))
+        if level == built.answer_level and inherited is not None:
+            numbers[-1] = inherited
+        groups[:, level] = numbers[-1][groups[:, level]]
+        levels[:, level] = np.append(numbers[-1], -1)[levels[:, level]]
+    built.assigner.groups.assign(groups)
+    built.assigner.numbers.assign(numbers[built.answer_level])
+    assignment.clusters[:] = levels[:, built.answer_level]
+    return numbers
 
-    assignment.levels[:, 0] = clusters
-    ((names, traits),) = describe_groups(
-        assignment.samples, assignment.vectors, [clusters], assigner.encoder
+
+def describe_levels(
+    built: BuiltModel, assignment: Assignment, numbers: list[np.ndarray], given: Mapping[int, str]
+) -> list[Level]:
+    """Each level's names, parents, sizes, quality and traits, by group number.
+
+    Args:
+        given: The clusters' names that are already decided.
+    """
+    assigner, levels = built.assigner, []
+    groups, partitions = assigner.groups.numpy(), list(assignment.levels.T)
+    described = describe_groups(
+        assignment.samples, assignment.vectors, partitions, assigner.encoder
     )
-    for cluster, name in zip(place_of[cluster_of_known], known_names, strict=False):
-        names[cluster] = name
-    quality = [float(assignment.confidence[clusters == c].mean()) for c in range(len(names))]
-    return Level(
-        names, [-1] * len(names), np.bincount(clusters[readable]).tolist(), quality, traits
-    )
+    for level, (names, traits) in enumerate(described):
+        is_answer = level == built.answer_level
+        count = assigner.n_numbers if is_answer else len(numbers[level])
+        parents, quality = np.full(count, -1), np.zeros(count)
+        parents[groups[:, level]] = groups[:, level - 1] if level else -1
+        quality[numbers[level]] = built.quality[level].round(3)
+        sizes = np.bincount(partitions[level] + 1, minlength=count + 1)[1:]
+        names = names + [str(number) for number in range(len(names), count)]
+        traits = traits + [[] for _ in range(len(traits), count)]
+        if is_answer:
+            taken = set(given.values())
+            names = [
+                given.get(i, f"{name} ({i})" if name in taken else name)
+                for i, name in enumerate(names)
+            ]
+        levels.append(Level(names, parents.tolist(), sizes.tolist(), quality.tolist(), traits))
+    return levels

@@ -40,6 +40,7 @@ class Summary:
         user_named: The clusters whose name the user gave.
         changes: After a fit with a previous model, the rows of `changes.csv`.
         schema: How the columns of a table are read.
+        n_columns, column_names: Of the input, if it had any.
         rounds: Each round's `measures`.
     """
 
@@ -51,6 +52,8 @@ class Summary:
     changes: list[dict[str, Any]]
     features: str
     schema: list[Column]
+    n_columns: int
+    column_names: list[str]
     settings: dict[str, Any]
     trust: Trust
     rounds: list[dict[str, float]]
@@ -78,6 +81,16 @@ class Summary:
 
 
 @dataclass(frozen=True)
+class TrainingRows:
+    """What a model keeps of its training rows: the same fields as in their `Assignment`."""
+
+    labels: np.ndarray
+    confidence: np.ndarray
+    levels: np.ndarray
+    outliers: np.ndarray
+
+
+@dataclass(frozen=True)
 class Assignment:
     """Some samples, encoded and assigned. One with no content has -1 at every level.
 
@@ -94,6 +107,10 @@ class Assignment:
     levels: np.ndarray
     typicality: np.ndarray
     outliers: np.ndarray
+
+    @property
+    def training_rows(self) -> TrainingRows:
+        return TrainingRows(self.clusters, self.confidence, self.levels, self.outliers)
 
     @property
     def confident_share(self) -> float:

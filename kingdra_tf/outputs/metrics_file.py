@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +18,25 @@ LISTED = 10
 
 
 def write(
-    folder: Path, summary: Summary, assignment: Assignment, seconds: dict[str, float]
+    folder: Path,
+    summary: Summary,
+    assignment: Assignment,
+    seconds: dict[str, float],
+    new_clusters: list[dict[str, Any]],
 ) -> None:
     samples, clusters, n_clusters = assignment.samples, assignment.clusters, len(summary.names)
     figures = {
         "n_samples": len(samples),
-        "n_clusters": n_clusters,
+        "n_clusters": len(summary.clusters),
         "agreement": summary.rounds[-1]["agreement"],
         **metrics.scores(samples.labels, clusters),
         "trust": {"level": summary.trust.level, "verdict": summary.trust.verdict}
         | dataclasses.asdict(summary.trust),
+        "outlier_share": float(assignment.outliers.mean()),
+        "possible_new_clusters": new_clusters,
+        "levels": [int(np.count_nonzero(level.sizes)) for level in summary.levels],
+        "answer_level": summary.answer_level + 1,
+        "changes": summary.changes,
         "confident_share": assignment.confident_share,
         "other_cluster_counts": summary.other_counts,
         "names": summary.names,
@@ -44,26 +54,39 @@ def write(
 
 def terminal_summary(folder: Path, reused_model: bool) -> str:
     figures: dict[str, Any] = json.loads((folder / NAME).read_text())
-    n_clusters, others, unreadable = (
-        figures[k] for k in ("n_clusters", "other_cluster_counts", "unreadable")
-    )
+    n_clusters, unreadable = figures["n_clusters"], figures["unreadable"]
     took = duration(figures["seconds"]["total"])
     lines = [f"\n{figures['n_samples']:,} samples in {n_clusters} clusters, in {took}."]
-    for cluster, (name, size) in enumerate(
-        zip(figures["names"][:LISTED], figures["sizes"], strict=False)
-    ):
-        lines.append(f"  {cluster:>2}: {size:>7,}  {'' if name == str(cluster) else name}".rstrip())
-    if n_clusters > LISTED:
-        lines.append(f"  and {n_clusters - LISTED} more")
-    if others:
-        lines.append(f"Other plausible numbers of clusters: {', '.join(map(str, others))}.")
+    filled = [(c, size) for c, size in enumerate(figures["sizes"]) if size]
+    for cluster, size in filled[:LISTED]:
+        lines.append(f"  {cluster:>2}: {size:>7,}  {_name(figures['names'], cluster)}".rstrip())
+    if len(filled) > LISTED:
+        lines.append(f"  and {len(filled) - LISTED} more")
+    if len(figures["levels"]) > 1:
+        counts = ", ".join(map(str, figures["levels"]))
+        lines.append(f"Nested levels have {counts} clusters; see the level_ columns.")
+    if figures["changes"] and not reused_model:
+        count = Counter(change["status"] for change in figures["changes"])
+        lines.append(
+            f"Against the previous model: {count['kept']} clusters kept, "
+            f"{count['new']} new, {count['gone']} gone."
+        )
     if unreadable:
-        shown = ", ".join(unreadable[:LISTED]) + ", ..." * (len(unreadable) > LISTED)
-        lines.append(f"{len(unreadable)} file(s) could not be read, and have cluster -1: {shown}")
-    lines.append("When the model was trained: " * reused_model + figures["trust"]["verdict"])
+        shown = ", ".join(unreadable[:LISTED]) + (", ..." if len(unreadable) > LISTED else "")
+        lines.append(f"{len(unreadable):,} blank or unreadable sample(s) have cluster -1: {shown}")
+    trust = figures["trust"]
+    verdict = " ".join([trust["verdict"], *trust["caveats"], f"Trust score: {trust['score']:.2f}."])
+    lines.append(f"When the model was trained: {verdict}" if reused_model else verdict)
     lines.append(
-        f"{figures['confident_share']:.0%} of the samples have a confidence of 80% or more."
+        f"{figures['confident_share']:.0%} of the samples have a confidence of 80% or more, and "
+        f"{figures['outlier_share']:.1%} fit no cluster."
     )
+    for found in figures["possible_new_clusters"][:LISTED]:
+        about = f" ({found['name']})" if found["name"] else ""
+        lines.append(
+            f"Possible new cluster: {found['size']:,} samples{about}, "
+            f"such as {', '.join(found['examples'])}."
+        )
     if "accuracy" in figures:
         lines.append(
             "True labels: accuracy {accuracy:.1%}, NMI {nmi:.3f}, ARI {ari:.3f}.".format(**figures)
@@ -71,3 +94,7 @@ def terminal_summary(folder: Path, reused_model: bool) -> str:
     return "\n".join(
         [*lines, f"Assignments: {folder / 'assignments.csv'}", f"Report: {folder / 'report.html'}"]
     )
+
+
+def _name(names: list[str], cluster: int) -> str:
+    return "" if names[cluster] == str(cluster) else names[cluster]

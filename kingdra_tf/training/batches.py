@@ -21,6 +21,8 @@ class TrainingSet:
         start: [members, samples], the targets of the first pass, if it has any.
         prior: [members, clusters], the sizes that the IM loss aims at; equal if None.
         known: [samples], a cluster for the few rows whose label the user gave, else -1.
+        settled: [samples], a cluster for the rows that must end up in it, else -1.
+        repeats: [samples], how often each row is drawn in an epoch; once if None.
     """
 
     views: np.ndarray
@@ -29,10 +31,20 @@ class TrainingSet:
     start: np.ndarray | None = None
     prior: np.ndarray | None = None
     known: np.ndarray | None = None
+    settled: np.ndarray | None = None
+    repeats: np.ndarray | None = None
 
     @property
     def rows(self) -> np.ndarray:
         return self.views[0]
+
+    @property
+    def epoch(self) -> np.ndarray:
+        """The rows that one epoch draws, in order."""
+        return np.arange(len(self.rows)).repeat(1 if self.repeats is None else self.repeats)
+
+    def drawn_rows(self) -> np.ndarray:
+        return self.rows if self.repeats is None else self.rows[self.epoch]
 
 
 @dataclass(frozen=True)
@@ -67,11 +79,11 @@ def plan_batches(
         targets: [members, samples], each member's pseudo-labels with -1 for none.
     """
     n_views, n_samples, _ = data.views.shape
-    count = n_steps * batch_size
+    count, epoch = n_steps * batch_size, data.epoch
     member_rows, member_noise, member_targets = [], [], []
     for member, rng in enumerate(generators):
-        arrange = rng.permutation if shuffle else np.arange
-        epochs = [arrange(n_samples) for _ in range(-(-count // n_samples))]
+        arrange = rng.permutation if shuffle else np.asarray
+        epochs = [arrange(epoch) for _ in range(-(-count // len(epoch)))]
         order = np.concatenate(epochs)[:count]
         passes = {"clean": order, "noisy": order}
         classes = np.zeros(count, int)
@@ -99,7 +111,7 @@ def _draw_labelled(
     data: TrainingSet, targets: np.ndarray, count: int, sampling: str, rng: np.random.Generator
 ) -> np.ndarray:
     """`count` labelled rows. Drawn equally, they go through the classes in turn."""
-    labelled = np.flatnonzero(targets >= 0)
+    labelled = data.epoch[targets[data.epoch] >= 0]
     by_class = labelled[np.argsort(targets[labelled], kind="stable")]
     present, starts, sizes = np.unique(targets[by_class], return_index=True, return_counts=True)
     if sampling == "equal":

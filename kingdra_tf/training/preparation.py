@@ -1,108 +1,215 @@
-"""From scaled rows to what the members train on: distinct rows, a graph, K and a start."""
+"""From scaled rows to what the members train on: weighted rows, their graph, K and a start."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kingdra_tf.graph import neighbours as nn
-from kingdra_tf.graph.cluster_count import ClusterCount, choose_cluster_count
-from kingdra_tf.graph.start import find_start
+from kingdra_tf.errors import InputError
+from kingdra_tf.graph import cuts
+from kingdra_tf.graph.inheritance import Inheritance, inherit
+from kingdra_tf.graph.levels import choose_levels
+from kingdra_tf.graph.neighbours import Neighbourhood
+from kingdra_tf.graph.partitions import UNLABELLED, fill_empty, match
+from kingdra_tf.graph.repeats import distinct_rows, merge_repeats
+from kingdra_tf.graph.start import MAX_WIDTH, find_start, graph_width
 from kingdra_tf.graph.steering import steer
 from kingdra_tf.recipes import Recipe
 from kingdra_tf.runtime import limits
 from kingdra_tf.runtime.checkpoints import Arrays
 from kingdra_tf.training.batches import TrainingSet
 
-GRAPH_NEIGHBOURS, LOSS_NEIGHBOURS = 20, 10
+ASSUMED_CLUSTERS = 10  # For telling bursts from clusters, before their number is known.
+LOSS_NEIGHBOURS = 10
+# Further neighbours are left out of the loss once they cross clusters this many times as often as
+# the nearest do, as they do between the arms of a spiral. The floor allows for a few stray ones.
+MAX_CROSSING_RATIO, CROSSING_FLOOR = 3, 0.02
+MAX_CROSSING = 0.5  # Past this share, even the nearest neighbour is no guide.
+MAX_NOISE_UNIT = 1.0  # Random rows lie at 2, and no neighbours should be as far apart.
+MAX_SETTLED_CONDUCTANCE = (
+    0.003  # A cluster that loses no more of its edges needs no second opinion.
+)
+MIN_EPOCH = 64  # Rows. Batch statistics of fewer are too rough.
+NEIGHBOURHOOD = ("found", "distances", "weights", "isolated")
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """What is given besides the rows.
+
+    Attributes:
+        n_clusters: None to choose it.
+        known: [samples], classes from 0 for the rows that the user labelled, else -1.
+        moved: [samples], the cluster number that the user moved a row to, else -1.
+        with_levels: Whether to look for coarser and finer levels too.
+    """
+
+    n_clusters: int | None
+    known: np.ndarray
+    moved: np.ndarray
+    inheritance: Inheritance | None = None
+    with_levels: bool = False
 
 
 @dataclass(frozen=True)
 class Preparation:
-    """
+    """In the arrays here a set of copies or near-copies is one row.
+
     Attributes:
-        data: The training rows, in which copies and near-copies count once.
-        row_of: [samples], each given row's place among them.
+        row_of: [samples], each given row's place among those rows.
+        numbers: [clusters], the number that each cluster inherits; else 0, 1, 2 and so on.
+        known: [rows], the cluster of a row that the user labelled or moved, else -1.
+        settled: [rows], the cluster of any row that must end up in it, else -1.
+        starts, candidates: [members or kinds, rows], after a graph start.
+        other_levels: [levels, rows], partitions that are coarser or finer than the clusters.
     """
 
-    data: TrainingSet
     row_of: np.ndarray
-    count: ClusterCount
+    numbers: np.ndarray
+    known: np.ndarray
+    settled: np.ndarray
+    near: Neighbourhood | None = None
+    starts: np.ndarray | None = None
+    candidates: np.ndarray | None = None
+    other_levels: np.ndarray | None = None
+
+    @property
+    def firsts(self) -> np.ndarray:
+        """The given row that stands for each set of copies."""
+        return np.unique(self.row_of, return_index=True)[1]
 
     def to_arrays(self) -> Arrays:
-        """All but the views, which are large and quick to make again."""
-        found = {name: value for name, value in vars(self.data).items() if value is not None}
-        del found["views"]
-        return found | {
-            "row_of": self.row_of,
-            "counts": [self.count.chosen, *self.count.alternatives],
-        }
+        """All but the rows themselves, which are large and quick to make again."""
+        arrays = {name: value for name, value in vars(self).items() if value is not None}
+        if near := arrays.pop("near", None):
+            arrays |= {name: getattr(near, name) for name in NEIGHBOURHOOD}
+        return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, views: np.ndarray) -> "Preparation":
-        """`views` are those that `prepare` was given."""
-        found: Arrays = dict(arrays, noise_unit=float(arrays["noise_unit"]))
-        row_of, (chosen, *others) = found.pop("row_of"), map(int, found.pop("counts"))
-        firsts = np.unique(row_of, return_index=True)[1]
-        data = TrainingSet(views if len(firsts) == len(row_of) else views[:, firsts], **found)
-        return cls(data, row_of, ClusterCount(chosen, tuple(others)))
+    def from_arrays(cls, arrays: Arrays, rows: np.ndarray) -> "Preparation":
+        """`rows` are those that `prepare` was given."""
+        prepared = cls(**{name: v for name, v in arrays.items() if name not in NEIGHBOURHOOD})
+        if NEIGHBOURHOOD[0] not in arrays:
+            return prepared
+        near = Neighbourhood(rows[prepared.firsts], *(arrays[name] for name in NEIGHBOURHOOD))
+        return replace(prepared, near=near)
 
+    def training_set(self, views: np.ndarray, recipe: Recipe) -> TrainingSet:
+        """`views` is [views, samples, features]; view 0 is the rows that `prepare` was given."""
+        known, settled = (
+            a if (a != UNLABELLED).any() else None for a in (self.known, self.settled)
+        )
+        if self.near is None:
+            return TrainingSet(views, known=known, settled=settled)
+        near, n_clusters = self.near, len(self.numbers)
+        if len(near.rows) < len(self.row_of):
+            views = views[:, self.firsts]
+        repeats = near.repeats * -(-MIN_EPOCH // near.repeats.sum())
+        data = TrainingSet(views, known=known, settled=settled)
+        data = replace(data, repeats=repeats if repeats.max() > 1 else None)
+        width = min(graph_width(len(near.rows), n_clusters), LOSS_NEIGHBOURS)
+        if self.starts is None:
+            return replace(
+                data, neighbours=near.found[:, :width] if recipe.neighbour_weight else None
+            )
 
-def prepare(
-    views: np.ndarray, n_clusters: int | None, known: np.ndarray | None, recipe: Recipe, seed: int
-) -> Preparation:
-    """
-    Args:
-        views: [views, samples, features]; view 0 is the data.
-        n_clusters: None to choose it.
-        known: [samples], classes from 0 for the rows that the user labelled, else -1.
-    """
-    firsts, row_of = _distinct(views[0])
-    limits.require_enough_rows(len(firsts), n_clusters, "distinct rows")
-    if recipe.start == "random" and not recipe.neighbour_weight and n_clusters:
-        every_row = TrainingSet(views, known=known)
-        return Preparation(every_row, np.arange(len(row_of)), ClusterCount(n_clusters, ()))
-
-    found, distances = nn.nearest(views[0, firsts], nn.MAX_BURST)
-    # A burst is far smaller than a cluster; a larger clump may be a cluster.
-    burst_of = nn.find_bursts(found, distances, len(firsts) // (10 * (n_clusters or 10)))
-    # Any data has a few close pairs, and they do the graph no harm.
-    sizes = np.bincount(burst_of)
-    if len(sizes) < 0.7 * len(firsts) or sizes[sizes >= 8].sum() > 0.05 * len(firsts):
-        firsts, row_of = firsts[np.unique(burst_of, return_index=True)[1]], burst_of[row_of]
-        found, distances = nn.nearest(views[0, firsts], GRAPH_NEIGHBOURS)
-    if len(firsts) < len(row_of):
-        views = views[:, firsts]
-    if known is not None:
-        labelled, given = np.flatnonzero(known >= 0), known
-        known = np.full(len(firsts), -1)
-        known[row_of[labelled]] = given[labelled]
-
-    # Rows of a small cluster must not have to find most of their neighbours outside it.
-    rows, width = views[0], np.clip(len(firsts) // (3 * (n_clusters or 5)), 2, GRAPH_NEIGHBOURS)
-    graph = nn.adjacency(found[:, :width])
-    count = ClusterCount(n_clusters, ()) if n_clusters else choose_cluster_count(rows, graph, seed)
-    if known is not None:
-        count = replace(count, chosen=max(count.chosen, int(known.max()) + 1))
-    near = slice(min(width, LOSS_NEIGHBOURS))
-    data = TrainingSet(views, found[:, near] if recipe.neighbour_weight else None, known=known)
-    if recipe.start == "graph":
-        partitions = find_start(rows, graph, count.chosen, recipe.members, seed)
-        if known is not None:
-            partitions = np.stack([steer(graph, p, known, count.chosen) for p in partitions])
-        sizes = np.stack([np.bincount(p, minlength=count.chosen) + 1 for p in partitions])
-        data = replace(
+        crossing = (self.starts[0][near.found[:, :width]] != self.starts[0][:, None]).mean(axis=0)
+        allowed = MAX_CROSSING_RATIO * crossing[0] + CROSSING_FLOOR
+        width = int(np.count_nonzero(np.maximum.accumulate(crossing) <= allowed))
+        own = np.arange(len(near.rows))[:, None]
+        neighbours = np.where(
+            near.isolated[:, None] | (crossing[0] > MAX_CROSSING), own, near.found[:, :width]
+        )
+        # Data on thin, curved sheets has close neighbours, and heavy noise would blur them.
+        # Diffuse data has far ones, and heavy noise keeps members from fitting its accidents.
+        noise_unit = np.median(near.distances[:, :width]) ** 2 / views.shape[2]
+        sizes = np.stack([np.bincount(start, repeats, n_clusters) + 1 for start in self.starts])
+        return replace(
             data,
-            # Data on thin, curved sheets has close neighbours, and heavy noise would blur them.
-            # Diffuse data has far ones, and heavy noise keeps members from fitting its accidents.
-            noise_unit=float(np.median(distances[:, near]) ** 2 / rows.shape[1]),
-            start=partitions,
+            neighbours=neighbours if recipe.neighbour_weight else None,
+            noise_unit=float(min(noise_unit, MAX_NOISE_UNIT)),
+            start=self.starts,
             prior=sizes / sizes.sum(axis=1, keepdims=True),
         )
-    return Preparation(data, row_of, count)
 
 
-def _distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first row of each set of equal ones, in order, and each row's set."""
-    numbers: dict[int, int] = {}
-    row_of = np.array([numbers.setdefault(hash(row.tobytes()), len(numbers)) for row in rows])
-    return np.unique(row_of, return_index=True)[1], row_of
+def prepare(rows: np.ndarray, given: Guidance, recipe: Recipe, seed: int) -> Preparation:
+    n_clusters = given.n_clusters
+    limits.require_enough_rows(len(distinct_rows(rows)[0]), n_clusters, "distinct rows")
+    needs_graph = recipe.start == "graph" or recipe.neighbour_weight or given.inheritance
+    if n_clusters and not needs_graph:
+        return Preparation(np.arange(len(rows)), np.arange(n_clusters), given.known, given.known)
+
+    near, row_of = merge_repeats(rows, n_clusters or ASSUMED_CLUSTERS, MAX_WIDTH)
+    known, moved = (_merged(labels, row_of) for labels in (given.known, given.moved))
+    other_levels = None
+    if given.with_levels:
+        chosen, other_levels = choose_levels(near)
+        n_clusters = n_clusters if given.inheritance else max(chosen, int(known.max()) + 1)
+    prepared = Preparation(
+        row_of, np.arange(n_clusters or 0), known, known, near, other_levels=other_levels
+    )
+    if given.inheritance:
+        return _from_previous(prepared, given.inheritance, moved, n_clusters, recipe, seed)
+    return _from_graph(prepared, recipe, seed) if recipe.start == "graph" else prepared
+
+
+def _merged(labels: np.ndarray, row_of: np.ndarray) -> np.ndarray:
+    """A set of copies takes the label that any of them has."""
+    merged, labelled = np.full(row_of.max() + 1, UNLABELLED), labels != UNLABELLED
+    merged[row_of[labelled]] = labels[labelled]
+    return merged
+
+
+def _from_graph(prepared: Preparation, recipe: Recipe, seed: int) -> Preparation:
+    near, known, n_clusters = prepared.near, prepared.known, len(prepared.numbers)
+    assert near is not None
+    start, width = (
+        find_start(near, n_clusters, recipe.members, seed),
+        graph_width(len(known), n_clusters),
+    )
+    prepared = replace(prepared, starts=start.partitions, candidates=start.candidates)
+    if (known != UNLABELLED).any():
+        graph = near.wide_graph(width)
+        steered = [steer(graph, partition, known, n_clusters) for partition in start.partitions]
+        return replace(
+            prepared, starts=np.stack([fill_empty(p, near.rows, n_clusters) for p in steered])
+        )
+    between = cuts.contract(near.narrow_graph(width), start.consensus)
+    is_apart = between.diagonal() >= (1 - MAX_SETTLED_CONDUCTANCE) * between.sum(axis=1)
+    is_apart |= n_clusters == len(known)
+    is_settled = is_apart[start.consensus] & (start.partitions == start.consensus).all(axis=0)
+    return replace(prepared, settled=np.where(is_settled, start.consensus, UNLABELLED))
+
+
+def _from_previous(
+    prepared: Preparation,
+    given: Inheritance,
+    moved: np.ndarray,
+    n_clusters: int | None,
+    recipe: Recipe,
+    seed: int,
+) -> Preparation:
+    """Every row is settled: the members learn the clusters, and do not look for better ones."""
+    near, firsts, is_moved = prepared.near, prepared.firsts, moved != UNLABELLED
+    assert near is not None
+    clusters = np.where(is_moved, moved, given.clusters[firsts])
+    given = replace(
+        given, clusters=clusters, typicality=np.where(is_moved, 0, given.typicality[firsts])
+    )
+    numbers, labels = np.unique(inherit(near, given, n_clusters, seed), return_inverse=True)
+    is_known = prepared.known != UNLABELLED
+    if prepared.known.max() >= len(numbers):
+        raise InputError(
+            f"There are {prepared.known.max() + 1} different known labels, but only "
+            f"{len(numbers)} clusters."
+        )
+    labels[is_known] = match(prepared.known, labels, len(numbers))[prepared.known[is_known]]
+    present, labels = np.unique(labels, return_inverse=True)
+    return replace(
+        prepared,
+        numbers=numbers[present],
+        known=np.where(is_moved | is_known, labels, UNLABELLED),
+        settled=labels,
+        starts=np.tile(labels, (recipe.members, 1)),
+        candidates=find_start(near, len(present), 1, seed).candidates,
+    )

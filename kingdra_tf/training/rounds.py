@@ -67,7 +67,7 @@ def run_rounds(
         losses = trainer.train(number, n_steps, _targets(trainer, last), advance)
 
         # Let the members vote, with the whole data set's statistics.
-        trainer.model.store_statistics(data.rows)
+        trainer.model.store_statistics(data.drawn_rows())
         votes, least_confidence = trainer.workers.broadcast(trainer.model.vote(data.rows))
         trainer.check_converging(np.isfinite(least_confidence).all(), number)
 
@@ -100,7 +100,7 @@ def _targets(trainer: Trainer, last: Round | None) -> np.ndarray | None:
         return targets
     fill_missing = trainer.recipe.partial_rounds
     targets = targets_for_members(last.pseudo_labels, last.votes, n_clusters, fill_missing)
-    if data.known is not None:
-        # The first pass taught every member to call known class `c` its cluster `c`.
-        targets = np.where(data.known == UNLABELLED, targets, data.known)
+    if data.settled is not None:
+        # The first pass taught every member the same numbers for these rows' clusters.
+        targets = np.where(data.settled == UNLABELLED, targets, data.settled)
     return None if (targets == UNLABELLED).all() else targets

@@ -19,6 +19,7 @@ from kingdra_tf.training.objective import Forward, Term, loss_terms
 from kingdra_tf.training.optimizer import FusedAdam
 
 STEPS_PER_CALL = 25
+EXACT_LEARNING_RATE = 0.5  # Of the recipe's: enough to move a boundary in a few dozen steps.
 DIVERGENCE_FACTOR = 1e4  # Times the reconstruction loss of estimating zero, at the end of a round.
 UNLABELLED_PASSES = ("clean", "noisy")
 
@@ -43,7 +44,7 @@ class Trainer:
         self.terms = loss_terms(recipe, data.prior)
         n_samples, n_features = data.rows.shape
         replicas = strategy.num_replicas_in_sync
-        self.batch_size = -(-min(recipe.batch_size, max(n_samples, 2)) // replicas) * replicas
+        self.batch_size = -(-min(recipe.batch_size, max(len(data.epoch), 2)) // replicas) * replicas
         self.precision = recipe.precision
         if self.precision == "auto":
             self.precision = "bfloat16" if hardware.has_bfloat16() else "float32"
@@ -81,11 +82,13 @@ class Trainer:
         n_steps: int,
         targets: np.ndarray | None = None,
         advance: Advance = ignore_progress,
+        exact: bool = False,
     ) -> dict[str, float]:
         """Trains every member for a round, and returns each term's mean value.
 
         Args:
             targets: [members, samples], pseudo-labels with -1 for none.
+            exact: Whether to learn the targets alone, with no noise and no other term.
         """
         rngs = [
             np.random.default_rng([self.seed, m, round_number, 1])
@@ -103,15 +106,20 @@ class Trainer:
         terms = self._terms_for(plan.passes)
         # A round without targets repeats the first pass, since a later weight may be zero.
         first_pass = round_number == 0 or targets is None
-        weights = tf.constant([term.weight_in(first_pass) for term in terms], tf.float32)
+        weights = [term.weight_in(first_pass) for term in terms]
+        deviation = self.recipe.noise * self.data.noise_unit
         decay = self.recipe.last_learning_rate ** (round_number / max(self.recipe.rounds, 1))
+        if exact:
+            weights, deviation = [float(term.name == "supervised") for term in terms], 0.0
+            decay = EXACT_LEARNING_RATE
         self.optimizer.learning_rate.assign(self.recipe.learning_rate * decay)
         batches = iter(serve(plan, self._features, self.strategy.num_replicas_in_sync))
         totals = np.zeros(len(terms))
         for start in range(0, n_steps, STEPS_PER_CALL):
             count = min(STEPS_PER_CALL, n_steps - start)
             key = tf.constant([self.seed, round_number * 2**32 + start], tf.int64)
-            state = tf.constant(count), key, weights, tf.constant(self.marginals)
+            settings = (tf.constant(part, tf.float32) for part in (weights, deviation))
+            state = tf.constant(count), key, *settings, tf.constant(self.marginals)
             sums, marginals = self._run(batches, *state, plan.passes)
             self.marginals = marginals.numpy()
             totals += sums.numpy()
@@ -139,6 +147,7 @@ class Trainer:
         count: tf.Tensor,
         key: tf.Tensor,
         weights: tf.Tensor,
+        deviation: tf.Tensor,
         marginals: tf.Tensor,
         passes: tuple[str, ...],
     ) -> tuple[tf.Tensor, tf.Tensor]:
@@ -148,7 +157,6 @@ class Trainer:
             differentiate = tf.function(differentiate, jit_compile=True, autograph=False)
         # Drawing fresh noise for every row would take a fifth of the step. Rows pick theirs from
         # a pool that is drawn anew for each call; its first vector is zero, for the clean pass.
-        deviation = self.recipe.noise * self.data.noise_unit
         pool = tf.random.stateless_normal((NOISE_POOL, sum(self.model.sizes)), key, 0, deviation)
         pools = tf.split(tf.pad(pool, [[1, 0], [0, 0]]), self.model.sizes, axis=1)
 

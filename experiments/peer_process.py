@@ -1,6 +1,6 @@
 """The peer as a whole process: UMAP to 10 dimensions, then a Gaussian mixture.
 
-python experiments/peer.py ROWS.npy K CLUSTERS.npy
+python experiments/peer_process.py ROWS.npy K CLUSTERS.npy
 """
 
 import sys

@@ -1,0 +1,182 @@
+"""Partitions of many kinds. Each kind is right on some data and badly wrong on other data."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pymetis
+from scipy import linalg, sparse
+from scipy.cluster.hierarchy import fcluster, linkage
+from sklearn.cluster import KMeans
+from sklearn.mixture import GaussianMixture
+
+from kingdra_tf.arrays import sample_rows
+from kingdra_tf.graph.coarse import CoarseGraph, smooth_partition
+from kingdra_tf.graph.neighbours import Neighbourhood, nearest
+from kingdra_tf.graph.partitions import fill_empty, group_means, renumber
+from kingdra_tf.graph.search import EVEN, FREE, MILD, Search, search_partition
+
+FEW_STEPS, MANY_STEPS = 3, 16  # Of averaging over neighbours: to a blur, and to a cluster's core.
+LLOYD_STEPS = 12  # On all the rows, from centres that the parts have already placed.
+MIXTURE_ROWS = 3_000
+ROWS_PER_AXIS = 8  # With fewer rows than this for each axis, a covariance is mostly chance.
+MAX_OWN_AXES, MAX_SHARED_AXES = 16, 48
+# With more clusters each is small, the kinds differ little, and most of them grow slow.
+MAX_CLUSTERS_FOR_ALL_KINDS = 200
+METIS_IMBALANCE = 300  # In thousandths: a cluster may be 30% over the mean size.
+
+
+def principal_components(rows: np.ndarray) -> np.ndarray:
+    """The rows on their own axes, widest first."""
+    centred = rows - rows.mean(axis=0)
+    sample = centred[sample_rows(len(rows), MIXTURE_ROWS)].astype(np.float64)
+    return centred @ np.linalg.eigh(sample.T @ sample)[1][:, ::-1]
+
+
+def candidate_partitions(
+    near: Neighbourhood, width: int, n_clusters: int, rng: np.random.Generator
+) -> dict[str, np.ndarray]:
+    """By kind, [samples] with every cluster in use.
+
+    Args:
+        width: The neighbours that the wide graph joins each row to.
+    """
+    make, rows = _Partitioner(near, near.wide_graph(width), n_clusters, rng), near.rows
+    blurred = _averaged(near, min(width, 10), rows, FEW_STEPS)
+    cores = _averaged(near, min(width, 10), blurred, MANY_STEPS - FEW_STEPS)
+    found = {
+        "kmeans": make.kmeans(rows),
+        "blurred kmeans": make.kmeans(blurred),
+        "blurred average linkage": make.linkage(blurred, "average"),
+        "cores ward": make.linkage(cores, "ward"),
+        "metis": make.metis(),
+    }
+    if n_clusters <= MAX_CLUSTERS_FOR_ALL_KINDS:
+        white = _whitened(near, width)
+        white_near = replace(near, rows=white, found=nearest(white, width)[0])
+        on_white = _Partitioner(white_near, white_near.wide_graph(width), n_clusters, rng)
+        on_narrow = _Partitioner(near, near.narrow_graph(width), n_clusters, rng)
+        found |= {
+            "core directions": make.kmeans(_unit_length(cores)),
+            "spectral": make.spectral(),
+            "even cut": make.search(EVEN),
+            "mild cut": make.search(MILD),
+            "free cut": make.search(FREE),
+            "narrow cut": on_narrow.search(MILD),
+            "whitened cut": on_white.search(MILD),
+            "whitened kmeans": make.kmeans(white),
+            "mixture": make.mixture(found["kmeans"], "full"),
+            "tied mixture": make.mixture(found["kmeans"], "tied"),
+        }
+    return {kind: fill_empty(renumber(labels), rows, n_clusters) for kind, labels in found.items()}
+
+
+def _averaged(near: Neighbourhood, width: int, rows: np.ndarray, steps: int) -> np.ndarray:
+    graph = near.wide_graph(width)
+    walk = sparse.diags_array(1 / graph.sum(axis=1)) @ graph
+    for _ in range(steps):
+        rows = walk @ rows
+    return rows
+
+
+def _whitened(near: Neighbourhood, width: int) -> np.ndarray:
+    """Shrinks the directions in which even neighbours differ, since those are not what groups."""
+    chosen = sample_rows(len(near.rows), MIXTURE_ROWS)
+    steps = near.rows[chosen, None] - near.rows[near.found[chosen, : min(width, 10) : 3]]
+    steps = steps.reshape(-1, steps.shape[-1]).astype(np.float64)
+    spreads, axes = np.linalg.eigh(steps.T @ steps / len(steps))
+    # Half the mean is added, or axes with hardly any spread would be blown up.
+    return near.rows @ (axes / np.sqrt(spreads + spreads.mean() / 2 + 1e-12)).astype(np.float32)
+
+
+def _unit_length(rows: np.ndarray) -> np.ndarray:
+    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
+
+
+class _Partitioner:
+    """The ways to partition one graph. Most work on its coarse parts, where they are cheap."""
+
+    def __init__(
+        self,
+        near: Neighbourhood,
+        graph: sparse.csr_array,
+        n_clusters: int,
+        rng: np.random.Generator,
+    ) -> None:
+        self.near, self.graph, self.n_clusters, self.rng = near, graph, n_clusters, rng
+        self.coarse = CoarseGraph(near.rows, graph, n_clusters, rng)
+        self.part_of = self.coarse.part_of
+
+    def kmeans(self, rows: np.ndarray) -> np.ndarray:
+        centres = self._kmeans_of_parts(group_means(rows, self.part_of)).cluster_centers_
+        model = KMeans(len(centres), init=centres, max_iter=LLOYD_STEPS)
+        return model.fit_predict(rows, sample_weight=self.near.weights)
+
+    def linkage(self, rows: np.ndarray, method: str) -> np.ndarray:
+        tree = linkage(group_means(rows, self.part_of), method)
+        return self._to_rows(fcluster(tree, self.n_clusters, "maxclust"))
+
+    def spectral(self) -> np.ndarray:
+        scale, n_parts = self.coarse.volumes**-0.5, len(self.coarse.volumes)
+        affinity = (scale[:, None] * self.coarse.graph.toarray() * scale).astype(np.float32)
+        axes = linalg.eigh(affinity, driver="evd")[1][:, max(n_parts - self.n_clusters, 0) :]
+        return self._to_rows(self._kmeans_of_parts(_unit_length(axes)).labels_)
+
+    def search(self, search: Search) -> np.ndarray:
+        return self._to_rows(search_partition(self.coarse, self.n_clusters, search))
+
+    def metis(self) -> np.ndarray:
+        graph = self.graph - sparse.diags_array(self.graph.diagonal())
+        graph.eliminate_zeros()
+        labels = pymetis.part_graph(
+            self.n_clusters,
+            pymetis.CSRAdjacency(graph.indptr, graph.indices),
+            vweights=np.ceil(self.near.weights).astype(int),
+            eweights=np.ceil(graph.data).astype(int),
+            options=pymetis.Options(ufactor=METIS_IMBALANCE, seed=self._seed()),
+        )[1]
+        return smooth_partition(self.graph, renumber(np.array(labels)))
+
+    def mixture(self, labels: np.ndarray, covariance: str) -> np.ndarray:
+        """A Gaussian mixture on the main axes, from the partition `labels`."""
+        labels, is_tied = renumber(labels), covariance == "tied"
+        count, n_rows = labels.max() + 1, min(len(labels), MIXTURE_ROWS)
+        n_axes = min(n_rows // ROWS_PER_AXIS, MAX_SHARED_AXES)
+        if not is_tied:
+            n_axes = min(n_rows // (ROWS_PER_AXIS * count), MAX_OWN_AXES)
+        rows = self._components[:, : max(n_axes, 2)]
+        means, floor = group_means(rows, labels), 1e-3 * rows.var(axis=0).mean()
+        offsets = rows - means[labels]
+        precision = linalg.pinvh(offsets.T @ offsets / len(rows) + floor * np.eye(rows.shape[1]))
+        model = GaussianMixture(
+            count,
+            covariance_type=covariance,
+            reg_covar=floor,
+            max_iter=25,
+            init_params="random_from_data",
+            weights_init=np.bincount(labels) / len(labels),
+            means_init=means,
+            precisions_init=precision if is_tied else np.stack([precision] * count),
+            random_state=self._seed(),
+        )
+        # It takes no weights, so rows are drawn as often as they weigh.
+        ends = np.cumsum(self.near.weights, dtype=np.float64)
+        drawn = np.searchsorted(
+            ends, np.linspace(0.5, ends[-1] - 0.5, int(min(ends[-1], MIXTURE_ROWS)))
+        )
+        return model.fit(rows[drawn]).predict(rows)
+
+    @cached_property
+    def _components(self) -> np.ndarray:
+        return principal_components(self.near.rows)
+
+    def _kmeans_of_parts(self, points: np.ndarray) -> KMeans:
+        tries = int(np.clip(100 // self.n_clusters, 1, 6))  # Among many clusters luck evens out.
+        model = KMeans(min(self.n_clusters, len(points)), n_init=tries, random_state=self._seed())
+        return model.fit(points, sample_weight=np.bincount(self.part_of, self.near.weights))
+
+    def _to_rows(self, part_labels: np.ndarray) -> np.ndarray:
+        return smooth_partition(self.graph, renumber(part_labels)[self.part_of])
+
+    def _seed(self) -> int:
+        return int(self.rng.integers(2**31))

@@ -1,0 +1,85 @@
+"""A start that keeps an earlier model's clusters, with corrections and room for new groups."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from kingdra_tf.errors import InputError
+from kingdra_tf.graph import cuts
+from kingdra_tf.graph.hierarchy import communities
+from kingdra_tf.graph.neighbours import Neighbourhood
+from kingdra_tf.graph.partitions import UNLABELLED, fill_empty, group_medians, renumber
+from kingdra_tf.graph.start import MAX_WIDTH, find_start
+
+NEIGHBOURS = 10  # Few enough for a small new group to keep most of its edges.
+MIN_NEW_ROWS = 8
+NEW_TYPICALITY = -2.0  # In standard deviations, for the median row of a new group.
+MAX_NEW_CONDUCTANCE = 0.5  # Stray rows are atypical too, but are not each other's neighbours.
+MIN_LINK = 0.02  # New communities that share this much of their edges are one group.
+
+
+@dataclass(frozen=True)
+class Inheritance:
+    """What an earlier model and the user say of the rows.
+
+    Attributes:
+        clusters, typicality: [samples], by that model, with merges and moves already made.
+        splits: The parts wanted of some clusters.
+        next_number: The lowest number that no cluster has ever had.
+        find_new: Whether to look for groups that the model has not seen.
+    """
+
+    clusters: np.ndarray
+    typicality: np.ndarray
+    splits: dict[int, int]
+    next_number: int
+    find_new: bool
+
+
+def inherit(
+    near: Neighbourhood, given: Inheritance, n_clusters: int | None, seed: int
+) -> np.ndarray:
+    """Each row's cluster number.
+
+    Args:
+        given: With an entry for each row of `near`.
+        n_clusters: If more than that gives, the widest clusters are halved to make it up.
+    """
+    numbers, unused = given.clusters.copy(), given.next_number
+    if given.find_new:
+        new = new_groups(near, given.typicality)
+        numbers = np.where(new == UNLABELLED, numbers, unused + new)
+        unused += new.max() + 1
+    for number, n_parts in given.splits.items():
+        own = np.flatnonzero(numbers == number)
+        if len(own) < n_parts:
+            raise InputError(
+                f"Cluster {number} has {len(own)} distinct rows, too few to split into {n_parts}."
+            )
+        parts = find_start(Neighbourhood.of(near.rows[own], MAX_WIDTH), n_parts, 1, seed).consensus
+        rank = np.argsort(np.argsort(-np.bincount(parts, near.weights[own])))[parts]
+        numbers[own] = np.where(rank == 0, number, unused + rank - 1)
+        unused += n_parts - 1
+    present, labels = np.unique(numbers, return_inverse=True)
+    extra = np.arange(unused, unused + max((n_clusters or 0) - len(present), 0))
+    return np.r_[present, extra][fill_empty(labels, near.rows, len(present) + len(extra))]
+
+
+def new_groups(near: Neighbourhood, typicality: np.ndarray) -> np.ndarray:
+    """Numbers the groups of rows that lie together and mostly fit no cluster; -1 for the rest."""
+    graph = near.wide_graph(NEIGHBOURS)
+    leaf_of = communities(graph)
+    is_new = group_medians(typicality, leaf_of) < NEW_TYPICALITY
+    between = cuts.contract(graph, leaf_of)
+    linked = (between > MIN_LINK * between.sum(axis=1)) & is_new & is_new[:, None]
+    group_of = connected_components(linked, directed=False)[1][leaf_of]
+    between = cuts.contract(graph, group_of)
+    holds = between.diagonal() > (1 - MAX_NEW_CONDUCTANCE) * between.sum(axis=1)
+    sizes = np.bincount(group_of, near.weights)
+    # Among many small communities, some are odd by chance.
+    is_sure = group_medians(typicality, group_of) < NEW_TYPICALITY * (1 + sizes**-0.5)
+    kept = (holds & is_sure & (sizes >= MIN_NEW_ROWS))[group_of]
+    groups = np.full(len(leaf_of), UNLABELLED)
+    groups[kept] = renumber(group_of[kept])
+    return groups
