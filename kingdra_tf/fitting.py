@@ -84,8 +84,8 @@ def fit(samples: Samples, job: Job, context: RunContext) -> tuple[Assigner, Summ
         limits.require_enough_rows(len(readable), n_clusters, "samples with content")
         used = readable[sample_rows(len(readable), recipe.max_rows, job.seed)]
         used = np.union1d(used, readable[np.maximum(known, moved)[readable] >= 0])
-        views = [np.asarray(vectors if len(used) == len(vectors) else vectors[used], np.float32)]
-        views.extend(_jittered(encoder, samples, used, job, context))
+        encoded = np.asarray(vectors if len(used) == len(vectors) else vectors[used], np.float32)
+        views = [encoded, *_jittered(encoder, samples, used, job, context)]
 
     with context.timed("start"):
         scaler = Scaler.fit(views[0]) if recipe.rescale else None
@@ -113,6 +113,7 @@ def fit(samples: Samples, job: Job, context: RunContext) -> tuple[Assigner, Summ
             encoder,
             scaler,
             trainer.local_model(),
+            encoded,
             views[0],
             prepared,
             rounds,

@@ -3,12 +3,12 @@
 Left as they are, they fill each other's neighbour lists and cut the graph into pieces.
 """
 
-from kingdra_tf.graph.partitions import renumber
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from kingdra_tf.graph.neighbours import Neighbourhood, nearest
+from kingdra_tf.graph.partitions import renumber
 
 MAX_BURST = 32  # A larger clump has enough rows to be judged in the graph like any other group.
 BURST_GAP = 2.0  # A burst ends where the next neighbour is this many times further away.

@@ -17,8 +17,8 @@ MAX_ANCHORS, ROWS_PER_ANCHOR = 1024, 12
 MIN_ROWS = 5  # Behind each anchor, so that no row can be read back from one.
 NEAR_ANCHORS = 3  # A clump of junk may get an anchor of its own, but not three.
 MIN_BELIEF = 0.01
-MIN_SPREAD = 0.1  # Of the log distances. Rows that differ by less are all equally typical.
-PRIOR_ROWS = 10  # A small cluster's usual distance leans on that of all rows, by this many.
+ONE_DEVIATION = 0.84  # The quantile that lies a standard deviation above the median.
+MIN_SPREAD = 0.03  # Of the log distances. Rows that differ by less are all equally typical.
 FAR = 1e9  # Added to the squared distance of another cluster's anchor.
 
 
@@ -29,7 +29,7 @@ class Anchors(FittedLayer):
         support: [anchors], how far the starts agreed on the rows there, from 0 to 1.
         cluster, leaf: [anchors], each one's cluster and its group at the finest level.
         reach: The distance that halves belief, and the width over which it falls.
-        usual: [clusters], the median log distance of a row from its cluster's near anchors.
+        usual: [clusters], the usual log distance of a row from its cluster's near anchors.
         spread: How far that log distance varies, as a standard deviation.
     """
 
@@ -49,6 +49,7 @@ class Anchors(FittedLayer):
     def fit(
         cls,
         rows: np.ndarray,
+        residuals: np.ndarray,
         row_of: np.ndarray,
         clusters: np.ndarray,
         leaves: np.ndarray,
@@ -56,6 +57,7 @@ class Anchors(FittedLayer):
     ) -> "Anchors":
         """
         Args:
+            residuals: [samples], from a `Residual`.
             row_of: [samples], each row's set of copies or near-copies.
             clusters, leaves, support: For each of those sets.
         """
@@ -77,11 +79,18 @@ class Anchors(FittedLayer):
         measured = measured[sample_rows(len(measured), 16 * MAX_ANCHORS)]
         place = np.searchsorted(chosen, row_of[measured])
         cell_sizes = np.bincount(anchor_of[inside])
-        anchors._calibrate(rows[measured], clusters[place], anchor_of[place], cell_sizes)
+        anchors._calibrate(
+            rows[measured], residuals[measured], clusters[place], anchor_of[place], cell_sizes
+        )
         return anchors
 
     def _calibrate(
-        self, rows: np.ndarray, clusters: np.ndarray, anchor_of: np.ndarray, sizes: np.ndarray
+        self,
+        rows: np.ndarray,
+        residuals: np.ndarray,
+        clusters: np.ndarray,
+        anchor_of: np.ndarray,
+        sizes: np.ndarray,
     ) -> None:
         """Measures each row from the mean of the others in its cell, as a new row would be."""
         nearest, near = [], []
@@ -90,32 +99,39 @@ class Anchors(FittedLayer):
             own = one_hot(anchor_of[part] + 1, len(sizes) + 1).toarray()[:, 1:]
             squares = self._squares(tf.constant(rows[part])) * (1 + own * stretch)
             nearest.append(np.sqrt(np.min(squares, axis=1)))
-            near.append(self._near(squares, tf.constant(clusters[part], tf.int64))[0])
+            near.append(
+                self._near(squares + residuals[part, None], tf.constant(clusters[part], tf.int64))[
+                    0
+                ]
+            )
         usual, far = np.quantile(np.concatenate(nearest), [0.5, 0.95])
         width = max(far - usual, 0.1 * far, 1e-3)
         self.reach.assign([far + width, width / 3])
 
-        logs, sizes = (
-            self._log(tf.concat(near, 0)).numpy(),
-            np.bincount(clusters, minlength=self.n_clusters),
-        )
+        # A stray tends to land in a loose cluster, so that must not excuse it. Only a cluster that
+        # is far looser than the rest gets a yardstick of its own.
+        logs = self._log(tf.concat(near, 0)).numpy()
+        overall = np.median(logs)
         medians = group_medians(logs, clusters, self.n_clusters)
-        medians = (sizes * medians + PRIOR_ROWS * np.median(logs)) / (sizes + PRIOR_ROWS)
-        self.usual.assign(medians)
-        self.spread.assign([max(np.quantile(logs - medians[clusters], 0.84), MIN_SPREAD)])
+        within = max(np.quantile(logs - medians[clusters], ONE_DEVIATION), MIN_SPREAD)
+        usual = np.maximum(overall, medians - within)
+        self.usual.assign(usual)
+        self.spread.assign([max(np.quantile(logs - usual[clusters], ONE_DEVIATION), MIN_SPREAD)])
 
-    def call(self, rows: tf.Tensor, clusters: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    def call(
+        self, rows: tf.Tensor, residuals: tf.Tensor, clusters: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """For rows and the clusters that the networks gave them: belief, typicality and leaf.
 
         Belief, from 0 to 1, is low far from the training data and where it was disputed.
-        Typicality is in standard deviations, and 0 for a cluster's median row.
+        Typicality is in standard deviations, and 0 for a usual row.
         """
         squares = self._squares(rows)
         nearest = tf.argmin(squares, axis=1)
         halfway, width = tf.unstack(self.reach.value)
         distance = tf.norm(rows - tf.gather(self.centres.value, nearest), axis=1)
         belief = tf.sigmoid((halfway - distance) / width) * tf.gather(self.support.value, nearest)
-        near, own = self._near(squares, clusters)
+        near, own = self._near(squares + residuals[:, None], clusters)
         typicality = (tf.gather(self.usual.value, clusters) - self._log(near)) / self.spread.value
         return tf.maximum(belief, MIN_BELIEF), typicality, tf.gather(self.leaf.value, own)
 

@@ -10,6 +10,7 @@ from kingdra_tf.encoders.projection import as_tensor
 from kingdra_tf.encoders.scaler import Scaler
 from kingdra_tf.ladder.model import Ladder
 from kingdra_tf.model.anchors import Anchors
+from kingdra_tf.model.residual import Residual
 
 OUTLIER_TYPICALITY = -3.0  # Standard deviations, as in the usual three-sigma rule.
 NO_CONTENT_TYPICALITY = -100.0  # Below any row's, yet finite, so that scores can be averaged.
@@ -36,12 +37,15 @@ class Assigner(FittedLayer, keras.Model):
         scaler: Scaler | None,
         ladder: Ladder,
         anchors: Anchors,
+        residual: Residual,
         n_numbers: int,
         n_leaves: int,
         n_levels: int,
     ) -> None:
         parts = {"encoder": encoder, "scaler": scaler, "ladder": ladder, "anchors": anchors}
-        super().__init__(**parts, n_numbers=n_numbers, n_leaves=n_leaves, n_levels=n_levels)
+        super().__init__(
+            **parts, residual=residual, n_numbers=n_numbers, n_leaves=n_leaves, n_levels=n_levels
+        )
         self.n_clusters = ladder.sizes[-1]
         self.order = self.constant(ladder.n_members, self.n_clusters, dtype="int32")
         self.numbers = self.constant(self.n_clusters, dtype="int64")
@@ -57,7 +61,7 @@ class Assigner(FittedLayer, keras.Model):
         rows = self.scaler.call(vectors) if self.scaler else vectors
         mean = self.ladder.mean_probabilities(rows, self.order.value)
         cluster = tf.argmax(mean, axis=1)
-        belief, typicality, leaf = self.anchors.call(rows, cluster)
+        belief, typicality, leaf = self.anchors.call(rows, self.residual.call(vectors), cluster)
         flattened = belief[:, None] * mean + (1 - belief[:, None]) / self.n_clusters
         shape = self.n_numbers, tf.shape(rows, tf.int64)[0]
         by_number = tf.scatter_nd(self.numbers.value[:, None], tf.transpose(flattened), shape)

@@ -15,6 +15,7 @@ from kingdra_tf.graph.start import MAX_WIDTH, graph_width
 from kingdra_tf.ladder.model import Ladder
 from kingdra_tf.model.anchors import Anchors
 from kingdra_tf.model.assigner import Assigner
+from kingdra_tf.model.residual import Residual
 from kingdra_tf.model.trust import Trust, group_quality, most_confused
 from kingdra_tf.pseudo_labels.matching import align_members, support
 from kingdra_tf.training.corrections import fill_empty_clusters
@@ -46,6 +47,7 @@ def build_model(
     encoder: Encoder,
     scaler: Scaler | None,
     ladder: Ladder,
+    vectors: np.ndarray,
     rows: np.ndarray,
     prepared: Preparation,
     rounds: list[Round],
@@ -53,7 +55,7 @@ def build_model(
 ) -> BuiltModel:
     """
     Args:
-        rows: Those that `prepared` was made from.
+        vectors, rows: Those that `prepared` was made from, before and after the scaler.
         n_numbers_used: By earlier models.
     """
     n_clusters = len(prepared.numbers)
@@ -71,7 +73,7 @@ def build_model(
         some = np.union1d(sample_rows(len(rows), JUDGED_ROWS), firsts)
         some = some[distinct_rows(rows[some])[0]]
         near = Neighbourhood.of(rows[some], MAX_WIDTH)
-        rows, row_of = near.rows, np.arange(len(some))
+        vectors, rows, row_of = vectors[some], near.rows, np.arange(len(some))
         clusters, opinions = clusters[some], opinions[some]
     clusters = fill_empty(clusters, near.rows, n_clusters)
     backing = support(clusters, opinions, n_clusters)
@@ -80,10 +82,13 @@ def build_model(
     levels, answer_level = nest_levels(graph, clusters, prepared.other_levels)
 
     ceiling = BELIEF_WITHOUT_STRUCTURE if trust.level == "none" else 1.0
-    anchors = Anchors.fit(rows, row_of, clusters, levels[-1], ceiling * backing)
+    residual = Residual.fit(vectors, rows)
+    anchors = Anchors.fit(
+        rows, residual.apply(vectors), row_of, clusters, levels[-1], ceiling * backing
+    )
     groups = levels[:, np.unique(levels[-1], return_index=True)[1]].T
     n_numbers = max(int(prepared.numbers.max()) + 1, n_numbers_used)
-    assigner = Assigner(encoder, scaler, ladder, anchors, n_numbers, *groups.shape)
+    assigner = Assigner(encoder, scaler, ladder, anchors, residual, n_numbers, *groups.shape)
     assigner.order.assign(order)
     assigner.numbers.assign(np.arange(n_clusters))
     assigner.groups.assign(groups)

@@ -12,10 +12,12 @@ from kingdra_tf.data.column import Column
 from kingdra_tf.encoders.base import Encoder, FittedLayer
 from kingdra_tf.encoders.categories import CategoryEncoder
 from kingdra_tf.encoders.numbers import NumberScaler
+from kingdra_tf.encoders.projection import Projection
 from kingdra_tf.encoders.tables import TableEncoder
 from kingdra_tf.encoders.vectors import VectorEncoder
 from kingdra_tf.model.anchors import MIN_SPREAD, Anchors
 from kingdra_tf.model.assigner import Assigner
+from kingdra_tf.model.residual import Residual
 from kingdra_tf.model.results import Level, Summary, TrainingRows
 from kingdra_tf.model.trust import Trust
 from kingdra_tf.recipes import PAPER_HANDLING
@@ -53,7 +55,8 @@ def from_format_1(
     encoder, kinds = old.encoder, {column: "text"} if column else {}
     if isinstance(encoder, TableEncoderV1):
         encoder, kinds = _table_encoder(encoder)
-    assigner = Assigner(encoder, old.scaler, old.ladder, _anchors(old), count, count, 1)
+    unused = Residual(Projection(encoder.n_features, 1), weight=0.0)
+    assigner = Assigner(encoder, old.scaler, old.ladder, _anchors(old), unused, count, count, 1)
     assigner.order.assign(old.order)
     assigner.numbers.assign(np.arange(count))
     assigner.groups.assign(np.arange(count)[:, None])
