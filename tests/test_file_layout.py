@@ -21,6 +21,7 @@ from kingdra_tf.data.inputs import Columns, read_input
 
 BODY = "".join(f"{20 + row * 7 % 31},{row * 37 % 101}.5,{'ab'[row % 2]}\n" for row in range(30))
 WAVES = "".join(f"s{row},0.{row * 7 % 9},0.{row * 5 % 7},0.{row % 4}\n" for row in range(30))
+TEXTS = "".join(f"card {row} has not come{', sadly' * (row % 3 == 1)}\n" for row in range(30))
 
 
 @pytest.fixture
@@ -101,6 +102,13 @@ def test_every_data_row_is_read_and_only_those(top, read):
             ["column_1", "column_2"],
             9,
         ),
+        (TEXTS, ["column_1"], 30),
+        ("Hello, my card is lost\n" + TEXTS, ["column_1"], 31),
+        ("我的银行卡丢了\n无法登录账户\n请给我退款吧\n", ["column_1"], 3),
+        ("Customer feedback text\n" + TEXTS, ["Customer feedback text"], 30),
+        ("What went wrong with your card?\n" + TEXTS, ["What went wrong with your card?"], 30),
+        ("a,b,c\n" + WAVES, ["column_1", "a", "b", "c"], 30),
+        ("a,b,c,d\n" + WAVES.replace("\n", ",\n"), ["a", "b", "c", "d"], 30),
         ("a,b,a\n" + BODY, ["a", "b", "a.1"], 30),
         ('text\none thing\n""\nanother thing\n', ["text"], 3),
     ],
@@ -109,6 +117,17 @@ def test_every_data_row_is_read_and_only_those(top, read):
 def test_header_is_told_from_data(content, names, n_rows, read):
     table = read(content).values
     assert (list(table), len(table)) == (names, n_rows)
+
+
+def test_a_first_text_that_the_flags_name_is_the_header(read):
+    prompt = "Tell us what went wrong with your card"
+    assert len(read(f"{prompt}\n{TEXTS}")) == 31
+    assert read(f"{prompt}\n{TEXTS}", columns=Columns(text=prompt)).values == TEXTS.splitlines()
+
+
+def test_a_separator_in_every_text_is_not_taken_for_row_names(read):
+    with pytest.raises(InputError, match="has 3 cells, but the header has 2"):
+        read("n,text\n" + "".join(f"{row},yes, card {row}\n" for row in range(30)))
 
 
 def test_quotes_are_understood_wherever_they_first_appear(read):

@@ -70,7 +70,10 @@ def _is_one_column(lines: list[str], separator: str) -> bool:
     """Whether the separator is only punctuation in texts, or the decimal mark of one column."""
     header, *rows = csv.reader(lines, delimiter=separator)
     lower = rows[min(len(rows) // 2, MAX_ROWS_TO_HEADER) :]
-    if len(header) > 1 or not lower:
+    is_sentence = all(cell.startswith(" ") for cell in header[1:]) and any(
+        " " in cell.strip() for cell in header
+    )
+    if (len(header) > 1 and not is_sentence) or not lower:
         return False
     has_whole_lines = sum(len(row) == 1 for row in lower) > MAX_FOOTER_SHARE * len(lower) + 1
     return has_whole_lines or all(DECIMAL_COMMA.fullmatch(line) for line in lines[1:])

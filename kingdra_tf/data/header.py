@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import east_asian_width
 
 import numpy as np
 
@@ -17,6 +18,9 @@ MAX_ROWS_TO_HEADER = 8  # From a first row that is wide enough to be one.
 MIN_VALUE_SHARE = 0.8
 MAX_UNIT_LENGTH = 16
 MIN_ORDERED_NAMES = 8  # So many measurements are seldom in order by chance.
+MIN_TEXT_WORDS = 3  # A first line with fewer is a column's name.
+SHORT_TEXTS = 0.05  # The quantile of the texts' lengths that a first line must reach to be one.
+NO_HEADER = "The first row is like the others, so it was taken as data, not as a header."
 BRACKETED = re.compile(r"[(\[].*[)\]]")
 
 
@@ -39,14 +43,19 @@ def find_header(top_rows: list[list[str]]) -> Header:
     width = min(max(map(len, rows)), JUDGED_COLUMNS)
     grid = [(row + [""] * width)[:width] for row in rows]
     valued = _value_columns(grid)
+    if _omits_row_names(top_rows, grid, valued):
+        note = "The header is one cell short, so the first column was taken as row names."
+        return Header(["", *rows[0]], 1, [note])
     place = _below_titles(grid, valued)
     notes = [f"Skipped {place} line(s) above the header."] if place else []
     if _is_data(grid[place], grid[place + 1 :], valued):
-        notes.append("The first row is like the others, so it was taken as data, not as a header.")
+        notes.append(NO_HEADER)
         usual_width = Counter(map(len, rows[place:])).most_common(1)[0][0]
         return Header([""] * max(usual_width, len(rows[place])), place, notes)
     if len(grid) > place + 2 and _is_units(grid[place + 1], grid[place + 2 :], valued):
         return Header(rows[place], place + 2, [*notes, "Skipped a row of units under the header."])
+    if width == 1 and _length(grid[place][0]) >= MIN_TEXT_WORDS:
+        notes.append(f"The first line, {grid[place][0]!r:.80}, was taken as the header.")
     return Header(rows[place], place + 1, notes)
 
 
@@ -80,6 +89,21 @@ def _recurs(row: list[str], below: list[list[str]]) -> set[int]:
     others = [other for other in below if other != row]
     filled = [column for column, cell in enumerate(row) if not is_missing(cell)]
     return {column for column in filled if any(other[column] == row[column] for other in others)}
+
+
+def _omits_row_names(rows: list[list[str]], grid: list[list[str]], valued: list[int]) -> bool:
+    """Whether the header has no cell above a first column of unique names, as R writes it."""
+    header, *body = rows
+    if len(header) < 2 or len(body) < 2 or any(len(row) != len(header) + 1 for row in body):
+        return False
+    # Not a separator at the end of each line, nor one in each line's text.
+    if not any(row[-1].strip() for row in body) or any(
+        cell.startswith(" ") for row in body for cell in row
+    ):
+        return False
+    are_names = all(header) and not any(map(_is_value, header[:JUDGED_COLUMNS]))
+    are_unique = len({row[0] for row in body}) == len(body)
+    return are_names and are_unique and _is_data(grid[1], grid[2:], valued)
 
 
 def _first_wide_row(grid: list[list[str]], valued: list[int], left: int) -> int:
@@ -119,6 +143,8 @@ def _below_titles(grid: list[list[str]], valued: list[int]) -> int:
 
 
 def _is_data(row: list[str], below: list[list[str]], valued: list[int]) -> bool:
+    if not valued and len(row) == 1 and _is_like_texts(row[0], [other[0] for other in below]):
+        return True
     if not valued:
         recurring = _recurs(row, below)
         rest = [cell for column, cell in enumerate(row) if column not in recurring]
@@ -127,6 +153,19 @@ def _is_data(row: list[str], below: list[list[str]], valued: list[int]) -> bool:
     if not cells or not all(map(_is_value, cells.values())):
         return False
     return bool(_recurs(row, below) - set(valued)) or not _are_numbered_names(cells, below)
+
+
+def _length(text: str) -> float:
+    """In words. Two Chinese or Japanese characters make about one."""
+    return max(len(text.split()), sum(east_asian_width(letter) == "W" for letter in text) / 2)
+
+
+def _is_like_texts(first: str, texts: list[str]) -> bool:
+    """A header is shorter than its texts, or is a question or prompt when they are not."""
+    lengths = [_length(text) for text in texts if text]
+    if not lengths or _length(first) < max(MIN_TEXT_WORDS, np.quantile(lengths, SHORT_TEXTS)):
+        return False
+    return first[-1] not in "?？:：" or any(text.endswith(first[-1]) for text in texts)
 
 
 def _are_numbered_names(cells: dict[int, str], below: list[list[str]]) -> bool:

@@ -16,6 +16,7 @@ from scipy import sparse
 
 from kingdra_tf.data import folders, images, roles, tables
 from kingdra_tf.data.cells import as_string, as_strings, find_column
+from kingdra_tf.data.header import NO_HEADER
 from kingdra_tf.data.in_memory import as_samples
 from kingdra_tf.data.samples import Samples
 from kingdra_tf.data.schema import only_text_column
@@ -83,6 +84,9 @@ def _read(path: Path, columns: Columns, encoding: str | None) -> Samples:
     if suffix in tables.SUFFIXES:
         notes: list[str] = []
         table = tables.read_table(path, notes, encoding)
+        if NO_HEADER in notes and _names_first_cell(columns, table):
+            table = table[1:].set_axis(table.iloc[0], axis=1).reset_index(drop=True)
+            notes.remove(NO_HEADER)
         return replace(_from_table(table, columns), notes=notes)
     if suffix in ARRAY_SUFFIXES:
         return _from_arrays(path, columns)
@@ -96,6 +100,12 @@ def _read(path: Path, columns: Columns, encoding: str | None) -> Samples:
         return Samples("texts", list(texts.values()), list(texts), notes=file.notes)
     known = ", ".join(sorted(tables.SUFFIXES | ARRAY_SUFFIXES | folders.TEXT_SUFFIXES))
     raise InputError(f"The input must be a folder, an image, or one of {known}; got {path}.")
+
+
+def _names_first_cell(columns: Columns, table: pd.DataFrame) -> bool:
+    """Whether the flags show a lone column's first text to be its header, such as a question."""
+    is_lone = list(table) == ["column_1"] and len(table) > 0
+    return is_lone and table.iloc[0, 0] in [columns.text, *columns.features]
 
 
 def _from_table(table: pd.DataFrame, columns: Columns) -> Samples:
