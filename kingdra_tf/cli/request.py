@@ -1,5 +1,6 @@
 """One run, as the flags describe it. Nothing here loads a heavy library."""
 
+import os
 import shlex
 import shutil
 import sys
@@ -49,7 +50,18 @@ class Request:
         base = folder if folder.name not in ("", "..") else folder.resolve()
         names = (f"{base.name}-edited{f'-{n}' if n > 1 else ''}" for n in count(1))
         output = next(path for name in names if not (path := base.with_name(name)).exists())
-        on_path = shutil.which("kingdra") is not None
-        program = ["kingdra"] if on_path else [sys.executable, "-m", "kingdra_tf.main"]
         own = [f"--previous={self.model or folder / 'model'}", f"--edits={EDITS_FILE}"]
-        return shlex.join([*program, *self.refit_flags, *own, f"--output_dir={output}"])
+        return shlex.join([*_program(), *self.refit_flags, *own, f"--output_dir={output}"])
+
+
+def _program() -> list[str]:
+    """The shortest way to start this installation from the working folder."""
+    if shutil.which("kingdra"):
+        return ["kingdra"]
+    clone = Path(__file__).parents[2]
+    if Path(sys.prefix) == clone / ".venv" and (clone / "run.sh").is_file():
+        script = os.path.relpath(clone / "run.sh")
+        return [script if os.sep in script else f"./{script}"]
+    name = Path(sys.executable).name
+    python = name if shutil.which(name) == sys.executable else sys.executable
+    return [python, "-m", "kingdra_tf.main"]

@@ -10,6 +10,7 @@ import numpy as np
 
 from kingdra_tf import metrics
 from kingdra_tf.model.results import Assignment, Summary
+from kingdra_tf.outputs import cluster_tables
 from kingdra_tf.runtime.files import atomic_write
 from kingdra_tf.runtime.progress import duration
 
@@ -54,33 +55,55 @@ def write(
 
 def terminal_summary(folder: Path, reused_model: bool) -> str:
     figures: dict[str, Any] = json.loads((folder / NAME).read_text())
-    n_clusters, unreadable = figures["n_clusters"], figures["unreadable"]
-    took = duration(figures["seconds"]["total"])
-    lines = [f"\n{figures['n_samples']:,} samples in {n_clusters} clusters, in {took}."]
-    filled = [(c, size) for c, size in enumerate(figures["sizes"]) if size]
-    for cluster, size in filled[:LISTED]:
-        lines.append(f"  {cluster:>2}: {size:>7,}  {_name(figures['names'], cluster)}".rstrip())
-    if len(filled) > LISTED:
-        lines.append(f"  and {len(filled) - LISTED} more")
+    n_clusters, took = figures["n_clusters"], duration(figures["seconds"]["total"])
+    count = f"{n_clusters:,} cluster{'s' * (n_clusters != 1)}"
+    lines = [f"\n{figures['n_samples']:,} samples in {count}, in {took}.", *_cluster_lines(figures)]
+    if not reused_model:
+        lines += _change_lines(figures["changes"])
+    lines += _trust_lines(figures, reused_model)
+    return "\n".join(
+        [*lines, f"Assignments: {folder / 'assignments.csv'}", f"Report: {folder / 'report.html'}"]
+    )
+
+
+def _cluster_lines(figures: dict[str, Any]) -> list[str]:
+    sizes, names, unreadable = figures["sizes"], figures["names"], figures["unreadable"]
+    largest = sorted((c for c, size in enumerate(sizes) if size), key=lambda c: -sizes[c])
+    lines = [_cluster_line(cluster, sizes[cluster], names[cluster]) for cluster in largest[:LISTED]]
+    if len(largest) > LISTED:
+        lines.append(f"  and {len(largest) - LISTED} more; see {cluster_tables.CLUSTERS}")
     if len(figures["levels"]) > 1:
-        counts = ", ".join(map(str, figures["levels"]))
-        lines.append(f"Nested levels have {counts} clusters; see the level_ columns.")
-    if figures["changes"] and not reused_model:
-        count = Counter(change["status"] for change in figures["changes"])
-        lines.append(
-            f"Against the previous model: {count['kept']} clusters kept, "
-            f"{count['new']} new, {count['gone']} gone."
-        )
+        counts = ", ".join(f"{n} (level_{i})" for i, n in enumerate(figures["levels"], start=1))
+        lines.append(f"Groups at each level, coarse to fine: {counts}.")
     if unreadable:
         shown = ", ".join(unreadable[:LISTED]) + (", ..." if len(unreadable) > LISTED else "")
         lines.append(f"{len(unreadable):,} blank or unreadable sample(s) have cluster -1: {shown}")
-    trust = figures["trust"]
+    return lines
+
+
+def _change_lines(changes: list[dict[str, Any]]) -> list[str]:
+    if not changes:
+        return []
+    count = Counter(change["status"] for change in changes)
+    new = [change for change in changes if change["status"] == "new"][:LISTED]
+    return [
+        f"Clusters against the previous model: {count['kept']} kept, {count['gone']} gone, "
+        f"{count['new']} new{':' if new else '.'}",
+        *(_cluster_line(change["cluster"], change["size"], change["name"]) for change in new),
+    ]
+
+
+def _trust_lines(figures: dict[str, Any], reused_model: bool) -> list[str]:
+    trust, misfits = figures["trust"], f"{figures['outlier_share']:.1%}"
     verdict = " ".join([trust["verdict"], *trust["caveats"], f"Trust score: {trust['score']:.2f}."])
-    lines.append(f"When the model was trained: {verdict}" if reused_model else verdict)
-    lines.append(
-        f"{figures['confident_share']:.0%} of the samples have a confidence of 80% or more, and "
-        f"{figures['outlier_share']:.1%} fit no cluster."
-    )
+    lines = [f"When the model was trained: {verdict}" if reused_model else verdict]
+    if figures["n_clusters"] > 1:  # With one cluster, confidence says nothing.
+        lines.append(
+            f"{figures['confident_share']:.0%} of the samples have a confidence of 80% or more, "
+            f"and {misfits} fit no cluster."
+        )
+    else:
+        lines.append(f"{misfits} of the samples are outliers.")
     for found in figures["possible_new_clusters"][:LISTED]:
         about = f" ({found['name']})" if found["name"] else ""
         lines.append(
@@ -91,10 +114,8 @@ def terminal_summary(folder: Path, reused_model: bool) -> str:
         lines.append(
             "True labels: accuracy {accuracy:.1%}, NMI {nmi:.3f}, ARI {ari:.3f}.".format(**figures)
         )
-    return "\n".join(
-        [*lines, f"Assignments: {folder / 'assignments.csv'}", f"Report: {folder / 'report.html'}"]
-    )
+    return lines
 
 
-def _name(names: list[str], cluster: int) -> str:
-    return "" if names[cluster] == str(cluster) else names[cluster]
+def _cluster_line(cluster: int, size: int, name: str) -> str:
+    return f"  {cluster:>2}: {size:>7,}  {'' if name == str(cluster) else name}".rstrip()

@@ -22,7 +22,7 @@ function showLevels() {
   const choice = (level, label, title) =>
     button(label, () => chooseLevel(level), { title, "data-key": `level-${level}`, "aria-pressed": `${view.level === level}` });
   byId("levels").hidden = groupsAt.length === 1;
-  refill(byId("levels"), choice(null, "All levels"), groupsAt.map((groups, level) => {
+  refill(byId("levels"), choice(null, "All", "Every level, as a tree"), groupsAt.map((groups, level) => {
     if (level === ANSWER) return choice(level, plural(groups.size, "cluster"), "The clusters themselves");
     const kind = level < ANSWER ? "broad" : "fine";
     return choice(level, `${formatCount(groups.size)} ${kind}`, `Level ${level + 1}: ${plural(groups.size, `${kind} group`)}`);
