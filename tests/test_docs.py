@@ -1,5 +1,6 @@
 """The manual's examples run, and its tables hold the stored measurements."""
 
+import dataclasses
 import re
 import shlex
 import sys
@@ -10,10 +11,10 @@ import pytest
 
 from experiments import made_up, tables
 from experiments.comparison.__main__ import parse_flags
-from kingdra_tf import main
+from kingdra_tf import Recipe, main
 from kingdra_tf.cli import command
 from kingdra_tf.data.named import load_dataset
-from tests.helpers import ROOT, blobs, shapes, texts
+from tests.helpers import ROOT, TOPICS, blobs, results, shapes, texts
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -22,6 +23,31 @@ def commands(page, program):
     blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL))
     lines = re.findall(rf"^(?:{program}) (--.*)", blocks.replace("\\\n", ""), re.MULTILINE)
     return [shlex.split(line, comments=True) for line in lines]
+
+
+def write_weeks(folder):
+    """The walk-through's files: four topics in the first week, and a fifth in the second."""
+    topics = [
+        *TOPICS,
+        "violin cello chord tempo melody concert piano sonata choir rhythm",
+        "tulip seed compost prune weed shrub petal soil hedge bloom",
+    ]
+    bodies = texts(160, topics=topics[:4])[0] + texts(100, 1, topics)[0]
+    tickets = pd.DataFrame({"ticket": [f"T-{1000 + row}" for row in range(260)], "body": bodies})
+    for name, rows in ("week1", tickets[:160]), ("week2", tickets[160:]), ("both_weeks", tickets):
+        rows.to_csv(folder / f"{name}.csv", index=False)
+    page = (ROOT / "docs/walkthrough.md").read_text()
+    (folder / "edits.json").write_text(re.search(r"```json\n(.*?)```", page, re.DOTALL)[1])
+
+
+def check_walkthrough(folder):
+    edited, figures = results(folder / "runs/week1-edited")
+    assert [change["status"] for change in figures["changes"]] == [
+        *("kept", "kept", "gone", "kept", "new")
+    ]
+    both = pd.read_excel(folder / "tickets_clustered.xlsx").set_index("ticket")
+    assert both.loc["T-1041", "name"] == "Refunds"
+    assert np.mean(both["cluster"][:160].to_numpy() == edited["cluster"]) >= 0.9
 
 
 def test_python_examples_run(tmp_path, monkeypatch):
@@ -46,19 +72,22 @@ def test_commands_run(page, tmp_path, monkeypatch):
     pd.DataFrame({"ticket": range(90), "body": texts(90)[0]}).to_csv("tickets.csv", index=False)
     customers = pd.DataFrame(blobs([30, 30], width=2)[0], columns=["age", "income"])
     customers.assign(customer=range(60), plan=np.repeat(["a", "b"], 30)).to_excel("customers.xlsx")
+    write_weeks(tmp_path)
     examples = commands(page, r"kingdra|\./run\.sh")
     for flags in examples:
         line = " ".join(flags)
         short = ["--members=1", "--rounds=0", "--epochs=1", "--widths=8", "--noxla"]
-        short += ["--encoder=lexical"] * ("tickets" in line) + ["--encoder=pixels"] * (
-            "paper" in line
-        )
+        short += ["--encoder=lexical"] * ("ticket" in line)
+        short += ["--encoder=pixels"] * ("paper" in line)
         monkeypatch.setattr(
             sys, "argv", ["kingdra", *flags, "--debug", *short * ("--model" not in line)]
         )
         main.FLAGS.unparse_flags()
         assert main.exit_status() == 0
-    assert len(list(tmp_path.glob("runs/*/report.html"))) == len(examples)
+    runs = {tuple(flag for flag in flags if "--write_" not in flag) for flags in examples}
+    assert len(list(tmp_path.glob("runs/*/report.html"))) == len(runs)
+    if page.name == "walkthrough.md":
+        check_walkthrough(tmp_path)
 
 
 def test_the_comparisons_commands_are_understood():
@@ -70,16 +99,29 @@ def test_tables_hold_the_stored_measurements():
     assert [page.name for page, text in tables.pages().items() if text != page.read_text()] == []
 
 
-def test_links_lead_somewhere():
-    for page in [*PAGES, ROOT / "BUILD_NOTES.md"]:
-        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / path if path else page
-            assert target.exists(), (page, path)
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
-                assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "BUILD_NOTES.md", ROOT / "CHANGELOG.md"], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
 def test_every_flag_is_documented():
     page = (ROOT / "docs" / "flags.md").read_text()
     assert {name for name in main.FLAGS if f"`--{name}`" not in page} == {"help", "h"}
+
+
+def test_the_recipe_table_matches_the_default_recipe():
+    def row(setting):
+        values = setting.default if isinstance(setting.default, tuple) else [setting.default]
+        default = ",".join(str(value).lower() for value in values if value is not None)
+        meaning = setting.metadata["help"].replace("|", r"\|")
+        return f"| `--{setting.name}` | {default} | {meaning} |"
+
+    table = (ROOT / "docs/flags.md").read_text().split("| --- | --- | --- |\n")[1]
+    assert table.splitlines() == [row(setting) for setting in dataclasses.fields(Recipe)]
