@@ -16,13 +16,14 @@ from kingdra_tf.encoders.choose import fit_encoder
 from kingdra_tf.encoders.scaler import Scaler
 from kingdra_tf.encoders.tables import set_aside_unrelated
 from kingdra_tf.errors import InputError
-from kingdra_tf.graph.partitions import UNLABELLED, match
-from kingdra_tf.model import naming
+from kingdra_tf.graph.inheritance import Inheritance
 from kingdra_tf.model.assigner import Assigner
 from kingdra_tf.model.building import build_model
-from kingdra_tf.model.caveats import find_caveats
+from kingdra_tf.model.known_rows import KnownRows
+from kingdra_tf.model.naming import number_groups
 from kingdra_tf.model.previous import Previous
 from kingdra_tf.model.results import Assignment, Summary
+from kingdra_tf.model.summarising import input_columns, summarise
 from kingdra_tf.recipes import Recipe
 from kingdra_tf.runtime import limits
 from kingdra_tf.runtime.checkpoints import Arrays
@@ -69,35 +70,30 @@ def fit(samples: Samples, job: Job, context: RunContext) -> tuple[Assigner, Summ
     limits.require("clusters", job.n_clusters or 0, "the request")
     limits.require_enough_rows(len(samples), job.n_clusters)
     n_clusters = previous.count_to_reach(job.n_clusters) if previous else job.n_clusters
-    known, known_names = naming.number_known_labels(job.known_labels, len(samples), n_clusters)
-    moved, (n_columns, column_names) = np.full(len(samples), UNLABELLED), _columns(samples)
+    moves = previous.edits.move if previous else {}
+    known = KnownRows.of(job.known_labels, moves, len(samples), n_clusters)
 
     with context.timed("encode"):
-        if previous:
-            moved[list(previous.edits.move)] = list(previous.edits.move.values())
-            unkept = replace(context, checkpoints=None)
-            before = assign_new(samples, previous.assigner, previous.summary, unkept)
-        samples, schema, encoder = fit_features(samples, recipe, context)
-        _log_plan(encoder, len(samples), job, context)
-        vectors = blocks.encode(encoder, samples, context)
-        readable = np.flatnonzero(~np.isnan(vectors[:, 0]))
-        limits.require_enough_rows(len(readable), n_clusters, "samples with content")
-        used = readable[sample_rows(len(readable), recipe.max_rows, job.seed)]
-        used = np.union1d(used, readable[np.maximum(known, moved)[readable] >= 0])
+        inherited = _inheritance(samples, previous, context) if previous else None
+        typed, schema, encoder = fit_features(samples, recipe, context)
+        _log_plan(encoder, len(typed), job, context)
+        vectors = blocks.encode(encoder, typed, context)
+        used = _training_rows(vectors, n_clusters, known, inherited, job)
         encoded = np.asarray(vectors if len(used) == len(vectors) else vectors[used], np.float32)
-        views = [encoded, *_jittered(encoder, samples, used, job, context)]
+        views = [encoded, *_jittered(encoder, typed, used, job, context)]
 
     with context.timed("start"):
-        scaler = Scaler.fit(views[0]) if recipe.rescale else None
+        scaler = Scaler.fit(encoded) if recipe.rescale else None
         if scaler:
             workers.broadcast_weights(scaler)
             views = [scaler.apply(view) for view in views]
-        guidance = Guidance(n_clusters, known[used], moved[used], with_levels=not job.n_clusters)
-        if previous:
-            with_levels = len(previous.summary.levels) > 1
-            guidance = replace(
-                guidance, inheritance=previous.inheritance(before, used), with_levels=with_levels
-            )
+        guidance = Guidance(
+            n_clusters,
+            known.classes[used],
+            known.moved[used],
+            inherited.take(used) if inherited else None,
+            with_levels=len(previous.summary.levels) > 1 if previous else not n_clusters,
+        )
         prepared = _prepare(views[0], guidance, job, context)
 
     with context.timed("train"):
@@ -109,57 +105,21 @@ def fit(samples: Samples, job: Job, context: RunContext) -> tuple[Assigner, Summ
         hold_settled_rows(trainer)
 
     with context.timed("assign"):
-        built = build_model(
-            encoder,
-            scaler,
-            trainer.local_model(),
-            encoded,
-            views[0],
-            prepared,
-            rounds,
-            len(previous.summary.names) if previous else 0,
-        )
-        assignment = Assignment(samples, vectors, *built.assigner.assign(vectors))
-        placed = _known_clusters(assignment, known, moved, used, prepared)
-        naming.place_known_rows(assignment, built.assigner, placed, built.answer_level)
-        numbers = naming.number_groups(built, assignment, prepared.numbers if previous else None)
+        ladder, n_numbers = trainer.local_model(), inherited.next_number if inherited else 0
+        built = build_model(encoder, scaler, ladder, encoded, views[0], prepared, rounds, n_numbers)
+        assignment = Assignment(typed, vectors, *built.assigner.assign(vectors))
+        known.place(assignment, built, prepared, used)
+        numbers = number_groups(built, assignment, prepared.numbers if previous else None)
 
     with context.timed("name"):
-        names, by_user = previous.kept_names() if previous else ({}, set())
-        for row in np.flatnonzero((known >= 0) & (assignment.clusters >= 0)).tolist():
-            names[int(assignment.clusters[row])] = known_names[known[row]]
-            by_user.add(int(assignment.clusters[row]))
-        levels = naming.describe_levels(built, assignment, numbers, names)
-        trust = replace(built.trust, caveats=find_caveats(samples, assignment.clusters))
-
-    in_use, nearest = numbers[built.answer_level], np.full(built.assigner.n_numbers, -1)
-    nearest[in_use] = np.append(in_use, -1)[built.nearest]
-    summary = Summary(
-        levels=levels,
-        answer_level=built.answer_level,
-        nearest=nearest.tolist(),
-        retired=np.setdiff1d(np.arange(len(nearest)), in_use).tolist(),
-        user_named=sorted(by_user),
-        changes=previous.changes(levels[built.answer_level], in_use.tolist()) if previous else [],
-        features=encoder.describe(),
-        schema=schema,
-        n_columns=n_columns,
-        column_names=column_names,
-        settings=recipe.as_dict() | {"clusters": job.n_clusters or "auto", "seed": job.seed},
-        trust=trust,
-        rounds=[done.for_rows(used, prepared.row_of).measures() for done in rounds],
-        notes=list(context.notes),
-    )
+        facts = input_columns(samples) | {
+            "schema": schema,
+            "settings": recipe.as_dict() | {"clusters": job.n_clusters or "auto", "seed": job.seed},
+            "rounds": [done.for_rows(used, prepared.row_of).measures() for done in rounds],
+            "notes": list(context.notes),
+        }
+        summary = summarise(built, assignment, numbers, known, previous, **facts)
     return built.assigner, summary, assignment
-
-
-def _columns(samples: Samples) -> tuple[int, list[str]]:
-    """The input's width and column names, where it has them, as scikit-learn reports them."""
-    if samples.kind not in ("vectors", "table"):
-        return 0, []
-    names = list(samples.values.columns) if samples.kind == "table" else []
-    is_numbered = names == [str(place) for place in range(len(names))]
-    return samples.values.shape[1], [] if is_numbered else names
 
 
 def fit_features(
@@ -178,21 +138,6 @@ def fit_features(
     encoder = fit_encoder(typed, name, context)
     context.workers.broadcast_weights(encoder)
     return typed, schema, encoder
-
-
-def _known_clusters(
-    assignment: Assignment,
-    known: np.ndarray,
-    moved: np.ndarray,
-    used: np.ndarray,
-    prepared: Preparation,
-) -> np.ndarray:
-    """[samples], the cluster that the user's label or move puts a row in, else -1."""
-    placed = np.full(len(known), UNLABELLED)
-    placed[used] = np.where(moved[used] >= 0, prepared.known[prepared.row_of], UNLABELLED)
-    classes = np.where(assignment.clusters >= 0, known, UNLABELLED)
-    cluster_of = match(classes, assignment.clusters, len(prepared.numbers))
-    return np.where(classes >= 0, cluster_of[classes], placed)
 
 
 def encode_new(
@@ -214,6 +159,27 @@ def assign_new(
     """Encodes and assigns new samples, each without regard to the others."""
     samples, vectors = encode_new(samples, assigner, summary, context)
     return Assignment(samples, vectors, *assigner.assign(vectors))
+
+
+def _inheritance(samples: Samples, previous: Previous, context: RunContext) -> Inheritance:
+    unkept = replace(context, checkpoints=None)  # Those are for the new encoder's blocks.
+    return previous.inheritance(assign_new(samples, previous.assigner, previous.summary, unkept))
+
+
+def _training_rows(
+    vectors: np.ndarray,
+    n_clusters: int | None,
+    known: KnownRows,
+    inherited: Inheritance | None,
+    job: Job,
+) -> np.ndarray:
+    """A sample of the rows with content, with all known rows and some of each earlier cluster."""
+    readable = np.flatnonzero(~np.isnan(vectors[:, 0]))
+    limits.require_enough_rows(len(readable), n_clusters, "samples with content")
+    used = readable[sample_rows(len(readable), job.recipe.max_rows, job.seed)]
+    if inherited:
+        used = np.union1d(used, readable[inherited.take(readable).examples()])
+    return np.union1d(used, np.intersect1d(known.rows, readable))
 
 
 def _log_plan(encoder: Encoder, n_samples: int, job: Job, context: RunContext) -> None:

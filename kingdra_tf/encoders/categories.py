@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import tensorflow as tf
 
+from kingdra_tf.data.roles import MAX_CATEGORIES
 from kingdra_tf.encoders.base import FittedLayer, serializable
 from kingdra_tf.encoders.characters import normalize
 
-MAX_CATEGORIES = 100
 MIN_ROWS = 2  # A value that one row has alone groups nothing, and would be stored in the model.
 ONE_DEVIATION_APART = 0.5**0.5  # The height that puts two one-hot rows at distance 1.
 

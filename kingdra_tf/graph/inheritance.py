@@ -1,10 +1,11 @@
 """A start that keeps an earlier model's clusters, with corrections and room for new groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from kingdra_tf.arrays import sample_rows
 from kingdra_tf.errors import InputError
 from kingdra_tf.graph import cuts
 from kingdra_tf.graph.hierarchy import communities
@@ -17,6 +18,7 @@ MIN_NEW_ROWS = 8
 NEW_TYPICALITY = -2.0  # In standard deviations, for the median row of a new group.
 MAX_NEW_CONDUCTANCE = 0.5  # Stray rows are atypical too, but are not each other's neighbours.
 MIN_LINK = 0.02  # New communities that share this much of their edges are one group.
+EXAMPLES_PER_CLUSTER = 30  # Enough to learn a small cluster that a sample of the rows would miss.
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Inheritance:
     """What an earlier model and the user say of the rows.
 
     Attributes:
-        clusters, typicality: [samples], by that model, with merges and moves already made.
+        clusters, typicality: [samples], by that model, with merges already made.
         splits: The parts wanted of some clusters.
         next_number: The lowest number that no cluster has ever had.
         find_new: Whether to look for groups that the model has not seen.
@@ -36,21 +38,31 @@ class Inheritance:
     next_number: int
     find_new: bool
 
+    def take(self, rows: np.ndarray) -> "Inheritance":
+        return replace(self, clusters=self.clusters[rows], typicality=self.typicality[rows])
+
+    def examples(self) -> np.ndarray:
+        """Some rows of every cluster."""
+        own = (np.flatnonzero(self.clusters == number) for number in np.unique(self.clusters))
+        return np.concatenate([rows[sample_rows(len(rows), EXAMPLES_PER_CLUSTER)] for rows in own])
+
 
 def inherit(
-    near: Neighbourhood, given: Inheritance, n_clusters: int | None, seed: int
+    near: Neighbourhood, given: Inheritance, moved: np.ndarray, n_clusters: int | None, seed: int
 ) -> np.ndarray:
     """Each row's cluster number.
 
     Args:
         given: With an entry for each row of `near`.
+        moved: [samples], the cluster number that the user moved a row to, else -1.
         n_clusters: If more than that gives, the widest clusters are halved to make it up.
     """
-    numbers, unused = given.clusters.copy(), given.next_number
+    numbers, unused = given.clusters, given.next_number
     if given.find_new:
-        new = new_groups(near, given.typicality)
+        new = new_groups(near, np.where(moved == UNLABELLED, given.typicality, 0))
         numbers = np.where(new == UNLABELLED, numbers, unused + new)
         unused += new.max() + 1
+    numbers = np.where(moved == UNLABELLED, numbers, moved)
     for number, n_parts in given.splits.items():
         own = np.flatnonzero(numbers == number)
         if len(own) < n_parts:

@@ -99,11 +99,8 @@ class Anchors(FittedLayer):
             own = one_hot(anchor_of[part] + 1, len(sizes) + 1).toarray()[:, 1:]
             squares = self._squares(tf.constant(rows[part])) * (1 + own * stretch)
             nearest.append(np.sqrt(np.min(squares, axis=1)))
-            near.append(
-                self._near(squares + residuals[part, None], tf.constant(clusters[part], tf.int64))[
-                    0
-                ]
-            )
+            own_cluster = tf.constant(clusters[part], tf.int64)
+            near.append(self._near(squares + residuals[part, None], own_cluster)[0])
         usual, far = np.quantile(np.concatenate(nearest), [0.5, 0.95])
         width = max(far - usual, 0.1 * far, 1e-3)
         self.reach.assign([far + width, width / 3])

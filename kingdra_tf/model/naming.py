@@ -1,45 +1,12 @@
-"""Numbering and naming the clusters: by size, by known labels, by their content."""
+"""Numbering and naming the clusters: by size, and by their content."""
 
 from collections.abc import Mapping
-from numbers import Integral
 
 import numpy as np
 
-from kingdra_tf.errors import InputError
-from kingdra_tf.model.assigner import Assigner
 from kingdra_tf.model.building import BuiltModel
 from kingdra_tf.model.descriptions import describe_groups
 from kingdra_tf.model.results import Assignment, Level
-from kingdra_tf.runtime.limits import LIMITS
-
-
-def number_known_labels(
-    known_labels: Mapping[int, object], n_samples: int, n_clusters: int | None
-) -> tuple[np.ndarray, list[str]]:
-    """[samples] classes from 0 with -1 for unknown, and each class's name."""
-    names, most = sorted(set(map(str, known_labels.values()))), n_clusters or LIMITS["clusters"]
-    if len(names) > most:
-        raise InputError(
-            f"There are {len(names)} different known labels, but only {most} clusters."
-        )
-    known, number_of = np.full(n_samples, -1), {name: i for i, name in enumerate(names)}
-    for row, label in known_labels.items():
-        if not isinstance(row, Integral) or not 0 <= row < n_samples:
-            raise InputError(f"known_labels takes rows from 0 to {n_samples - 1}; got {row!r}.")
-        known[row] = number_of[str(label)]
-    return known, names
-
-
-def place_known_rows(
-    assignment: Assignment, assigner: Assigner, clusters: np.ndarray, answer_level: int
-) -> None:
-    """Puts each row with a cluster other than -1 in `clusters` there, at every level, in place."""
-    rows = np.flatnonzero((clusters >= 0) & (assignment.clusters >= 0))
-    strays, groups = rows[assignment.clusters[rows] != clusters[rows]], assigner.groups.numpy()
-    first_leaf = np.unique(groups[:, answer_level], return_index=True)[1]
-    assignment.levels[strays] = groups[first_leaf[clusters[strays]]]
-    assignment.clusters[rows], assignment.confidence[rows] = clusters[rows], 1
-    assignment.outliers[rows] = False
 
 
 def number_groups(

@@ -30,30 +30,26 @@ class Previous:
     def count_to_reach(self, n_clusters: int | None) -> int | None:
         """The number asked for, unless it only repeats the earlier model's."""
         before = len(self.summary.clusters)
-        if n_clusters in (None, before, self.summary.settings["clusters"]):
+        if n_clusters is None or n_clusters in (before, self.summary.settings["clusters"]):
             return None
-        if n_clusters is not None and n_clusters < before - sum(
-            len(g) - 1 for g in self.edits.merge
-        ):
+        if n_clusters < before - sum(len(group) - 1 for group in self.edits.merge):
             raise InputError(
                 f"The previous model has {before} clusters, which are kept; got {n_clusters} as "
                 "their number. Merge some with edits, or fit without the previous model."
             )
         return n_clusters
 
-    def inheritance(self, assigned: Assignment, rows: np.ndarray) -> Inheritance:
-        """For some `rows` of the samples that this model has `assigned`."""
+    def inheritance(self, assigned: Assignment) -> Inheritance:
+        """For the samples that this model has `assigned`."""
         clusters = assigned.clusters
         same = len(clusters) == len(self.labels) and np.mean(clusters == self.labels) >= SAME_DATA
         clusters = self.labels if same else clusters
         # A row that this model could not read, but the new one can, goes to the largest cluster.
-        clusters = np.where(clusters < 0, np.argmax(self.summary.answer.sizes), clusters)[rows]
+        clusters = np.where(clusters < 0, np.argmax(self.summary.answer.sizes), clusters)
         for first, *others in self.edits.merge:
             clusters[np.isin(clusters, others)] = first
         next_number = len(self.summary.names)
-        return Inheritance(
-            clusters, assigned.typicality[rows], self.edits.split, next_number, not same
-        )
+        return Inheritance(clusters, assigned.typicality, self.edits.split, next_number, not same)
 
     def kept_names(self) -> tuple[dict[int, str], set[int]]:
         """The names that stay, by cluster number, and the numbers whose name a user gave."""

@@ -25,9 +25,7 @@ LOSS_NEIGHBOURS = 10
 MAX_CROSSING_RATIO, CROSSING_FLOOR = 3, 0.02
 MAX_CROSSING = 0.5  # Past this share, even the nearest neighbour is no guide.
 MAX_NOISE_UNIT = 1.0  # Random rows lie at 2, and no neighbours should be as far apart.
-MAX_SETTLED_CONDUCTANCE = (
-    0.003  # A cluster that loses no more of its edges needs no second opinion.
-)
+MAX_SETTLED_CONDUCTANCE = 0.003  # A cluster that loses no more edges needs no second opinion.
 MIN_EPOCH = 64  # Rows. Batch statistics of fewer are too rough.
 NEIGHBOURHOOD = ("found", "distances", "weights", "isolated")
 
@@ -163,10 +161,8 @@ def _merged(labels: np.ndarray, row_of: np.ndarray) -> np.ndarray:
 def _from_graph(prepared: Preparation, recipe: Recipe, seed: int) -> Preparation:
     near, known, n_clusters = prepared.near, prepared.known, len(prepared.numbers)
     assert near is not None
-    start, width = (
-        find_start(near, n_clusters, recipe.members, seed),
-        graph_width(len(known), n_clusters),
-    )
+    start = find_start(near, n_clusters, recipe.members, seed)
+    width = graph_width(len(known), n_clusters)
     prepared = replace(prepared, starts=start.partitions, candidates=start.candidates)
     if (known != UNLABELLED).any():
         graph = near.wide_graph(width)
@@ -190,13 +186,10 @@ def _from_previous(
     seed: int,
 ) -> Preparation:
     """Every row is settled: the members learn the clusters, and do not look for better ones."""
-    near, firsts, is_moved = prepared.near, prepared.firsts, moved != UNLABELLED
+    near, is_moved = prepared.near, moved != UNLABELLED
     assert near is not None
-    clusters = np.where(is_moved, moved, given.clusters[firsts])
-    given = replace(
-        given, clusters=clusters, typicality=np.where(is_moved, 0, given.typicality[firsts])
-    )
-    numbers, labels = np.unique(inherit(near, given, n_clusters, seed), return_inverse=True)
+    inherited = inherit(near, given.take(prepared.firsts), moved, n_clusters, seed)
+    numbers, labels = np.unique(inherited, return_inverse=True)
     is_known = prepared.known != UNLABELLED
     if prepared.known.max() >= len(numbers):
         raise InputError(
