@@ -1,5 +1,6 @@
 """Small made-up data, and ways to run the product on it."""
 
+import itertools
 import json
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import tensorflow as tf
 from PIL import Image, ImageDraw
 
 from kingdra_tf import Kingdra, Recipe
@@ -74,3 +76,20 @@ def command(*flags):
 def results(folder):
     table = pd.read_csv(folder / "assignments.csv", dtype={"id": str}, keep_default_na=False)
     return table, json.loads((folder / "metrics.json").read_text())
+
+
+def are_nested(*partitions):
+    """Whether each group lies within one group of the partition before."""
+    return all(
+        len(set(zip(coarse, fine, strict=True))) == len(set(fine))
+        for coarse, fine in itertools.pairwise(partitions)
+    )
+
+
+def same_groups(first, second):
+    return are_nested(first, second, first)
+
+
+def served(model, folder):
+    model.export(folder / "saved_model")
+    return tf.saved_model.load(folder / "saved_model")

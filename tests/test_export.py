@@ -16,7 +16,7 @@ from scipy import sparse
 
 from kingdra_tf import Kingdra
 from kingdra_tf.metrics import accuracy
-from tests.helpers import blobs, python, quick, shape, shapes, texts
+from tests.helpers import blobs, python, quick, served, shape, shapes, texts
 from tests.odd_inputs import FOOTER, IMAGE_KINDS, SUBJECTS, file_bytes, odd_image, odd_texts
 
 SERVE = """
@@ -55,11 +55,6 @@ def check_agreement(model, data, requests, folder, tolerance=1e-4):
 
 def png(pixels, **options):
     return file_bytes(Image.fromarray(pixels), **options)
-
-
-def served(model, folder):
-    model.export(folder / "saved_model")
-    return tf.saved_model.load(folder / "saved_model")
 
 
 def check_same_answers(model, data, answer):

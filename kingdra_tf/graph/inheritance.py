@@ -10,7 +10,7 @@ from kingdra_tf.errors import InputError
 from kingdra_tf.graph import cuts
 from kingdra_tf.graph.hierarchy import communities
 from kingdra_tf.graph.neighbours import Neighbourhood
-from kingdra_tf.graph.partitions import UNLABELLED, fill_empty, group_medians, renumber
+from kingdra_tf.graph.partitions import UNLABELLED, fill_empty, group_medians, overlaps, renumber
 from kingdra_tf.graph.start import MAX_WIDTH, find_start
 
 NEIGHBOURS = 10  # Few enough for a small new group to keep most of its edges.
@@ -55,7 +55,7 @@ def inherit(
     Args:
         given: With an entry for each row of `near`.
         moved: [samples], the cluster number that the user moved a row to, else -1.
-        n_clusters: If more than that gives, the widest clusters are halved to make it up.
+        n_clusters: If more than that gives, the widest clusters are split to make it up.
     """
     numbers, unused = given.clusters, given.next_number
     if given.find_new:
@@ -63,7 +63,21 @@ def inherit(
         numbers = np.where(new == UNLABELLED, numbers, unused + new)
         unused += new.max() + 1
     numbers = np.where(moved == UNLABELLED, numbers, moved)
-    for number, n_parts in given.splits.items():
+    numbers = _split(near, numbers, given.splits, unused, seed)
+    present, labels = np.unique(numbers, return_inverse=True)
+    # Rough halving only decides how many parts each cluster gets.
+    halved = fill_empty(labels, near.rows, max(n_clusters or 0, len(present)))
+    counts = np.count_nonzero(overlaps(labels, halved), axis=1)
+    extra = {int(number): int(n) for number, n in zip(present, counts, strict=True) if n > 1}
+    return _split(near, numbers, extra, max(unused, present[-1] + 1), seed)
+
+
+def _split(
+    near: Neighbourhood, numbers: np.ndarray, splits: dict[int, int], unused: int, seed: int
+) -> np.ndarray:
+    """Each cluster's largest part keeps its number, and the others take numbers from `unused`."""
+    numbers = numbers.copy()
+    for number, n_parts in splits.items():
         own = np.flatnonzero(numbers == number)
         if len(own) < n_parts:
             raise InputError(
@@ -73,9 +87,7 @@ def inherit(
         rank = np.argsort(np.argsort(-np.bincount(parts, near.weights[own])))[parts]
         numbers[own] = np.where(rank == 0, number, unused + rank - 1)
         unused += n_parts - 1
-    present, labels = np.unique(numbers, return_inverse=True)
-    extra = np.arange(unused, unused + max((n_clusters or 0) - len(present), 0))
-    return np.r_[present, extra][fill_empty(labels, near.rows, len(present) + len(extra))]
+    return numbers
 
 
 def new_groups(near: Neighbourhood, typicality: np.ndarray) -> np.ndarray:

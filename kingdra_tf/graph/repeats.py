@@ -25,7 +25,8 @@ ISOLATION = 1.5  # A group's distance from the rest, over the width of their nei
 def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first row of each set of equal ones, in order, and each row's set."""
     numbers: dict[int, int] = {}
-    row_of = np.array([numbers.setdefault(hash(row.tobytes()), len(numbers)) for row in rows])
+    keys = (hash((row + 0).tobytes()) for row in rows)  # Adding 0 turns -0.0 into 0.0.
+    row_of = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
     return np.unique(row_of, return_index=True)[1], row_of
 
 

@@ -54,12 +54,14 @@ class Anchors(FittedLayer):
         clusters: np.ndarray,
         leaves: np.ndarray,
         support: np.ndarray,
+        familiar: np.ndarray | None = None,
     ) -> "Anchors":
         """
         Args:
             residuals: [samples], from a `Residual`.
             row_of: [samples], each row's set of copies or near-copies.
             clusters, leaves, support: For each of those sets.
+            familiar: For each set, whether it is known not to be junk.
         """
         chosen = sample_rows(len(leaves), 16 * MAX_ANCHORS)
         chosen = np.union1d(chosen, np.unique(leaves, return_index=True)[1])
@@ -78,10 +80,35 @@ class Anchors(FittedLayer):
         measured = measured[distinct_rows(rows[measured])[0]]
         measured = measured[sample_rows(len(measured), 16 * MAX_ANCHORS)]
         place = np.searchsorted(chosen, row_of[measured])
-        cell_sizes = np.bincount(anchor_of[inside])
+        if familiar is not None:
+            # A small cluster that the user merged into a distant one must not look like junk.
+            is_familiar = group_means(1.0 * familiar[chosen][inside, None], anchor_of[inside]) > 0.5
+            is_lonely = anchors._lonely(rows[measured], clusters[place], anchor_of[place])
+            anchors = anchors._repeated(np.flatnonzero(is_familiar[:, 0] & is_lonely))
+        cell_sizes = np.bincount(anchor_of[inside], minlength=anchors.n_anchors)
         anchors._calibrate(
             rows[measured], residuals[measured], clusters[place], anchor_of[place], cell_sizes
         )
+        return anchors
+
+    def _lonely(self, rows: np.ndarray, clusters: np.ndarray, anchor_of: np.ndarray) -> np.ndarray:
+        """For each anchor, whether its rows lie unusually far from their cluster's next anchors."""
+        nearest, near = [], []
+        for part in chunks(np.arange(len(rows))):
+            squares = self._squares(tf.constant(rows[part]))
+            nearest.append(np.sqrt(np.min(squares, axis=1)))
+            near.append(self._near(squares, tf.constant(clusters[part], tf.int64))[0])
+        usual, far = np.quantile(np.concatenate(nearest), [0.5, ONE_DEVIATION])
+        excess = np.concatenate(near) - np.concatenate(nearest)
+        medians = group_medians(excess, anchor_of + 1, self.n_anchors + 1)[1:]
+        return medians > np.median(excess) + far - usual
+
+    def _repeated(self, chosen: np.ndarray) -> "Anchors":
+        """With enough copies of the chosen anchors for each to vouch for its rows alone."""
+        copies = np.r_[np.arange(self.n_anchors), chosen.repeat(self.n_near - 1)]
+        anchors = Anchors(len(copies), self.n_features, self.n_clusters, self.n_near)
+        for name in ("centres", "support", "cluster", "leaf"):
+            getattr(anchors, name).assign(getattr(self, name).numpy()[copies])
         return anchors
 
     def _calibrate(

@@ -83,8 +83,9 @@ def build_model(
 
     ceiling = BELIEF_WITHOUT_STRUCTURE if trust.level == "none" else 1.0
     residual = Residual.fit(vectors, rows)
+    errors = residual.apply(vectors)
     anchors = Anchors.fit(
-        rows, residual.apply(vectors), row_of, clusters, levels[-1], ceiling * backing
+        rows, errors, row_of, clusters, levels[-1], ceiling * backing, prepared.familiar
     )
     groups = levels[:, np.unique(levels[-1], return_index=True)[1]].T
     n_numbers = max(int(prepared.numbers.max()) + 1, n_numbers_used)

@@ -6,7 +6,7 @@ import numpy as np
 
 from kingdra_tf.errors import InputError
 from kingdra_tf.graph import cuts
-from kingdra_tf.graph.inheritance import Inheritance, inherit
+from kingdra_tf.graph.inheritance import NEW_TYPICALITY, Inheritance, inherit
 from kingdra_tf.graph.levels import choose_levels
 from kingdra_tf.graph.neighbours import Neighbourhood
 from kingdra_tf.graph.partitions import UNLABELLED, fill_empty, match
@@ -59,6 +59,7 @@ class Preparation:
         settled: [rows], the cluster of any row that must end up in it, else -1.
         starts, candidates: [members or kinds, rows], after a graph start.
         other_levels: [levels, rows], partitions that are coarser or finer than the clusters.
+        familiar: [rows], whether an earlier model found the row typical, or the user moved it.
     """
 
     row_of: np.ndarray
@@ -69,6 +70,7 @@ class Preparation:
     starts: np.ndarray | None = None
     candidates: np.ndarray | None = None
     other_levels: np.ndarray | None = None
+    familiar: np.ndarray | None = None
 
     @property
     def firsts(self) -> np.ndarray:
@@ -205,4 +207,5 @@ def _from_previous(
         settled=labels,
         starts=np.tile(labels, (recipe.members, 1)),
         candidates=find_start(near, len(present), 1, seed).candidates,
+        familiar=is_moved | (given.typicality[prepared.firsts] > NEW_TYPICALITY),
     )
