@@ -48,10 +48,6 @@ def scored(labels: np.ndarray, clusters: np.ndarray) -> Figures:
     }
 
 
-def _seconds(model: Kingdra) -> float:
-    return sum(model.seconds_.values()) - model.seconds_["encode"]
-
-
 def default(samples: Samples, seed: int) -> Figures:
     """The default recipe at the true K, stage by stage, with k-means on the same vectors."""
     labels, model, rounds = labels_of(samples), _model(samples, seed), list[Round]()
@@ -75,7 +71,6 @@ def default(samples: Samples, seed: int) -> Figures:
         "verdict": trust.level,
         "score": trust.score,
         "flagged": float(model.outliers_.mean()),
-        "seconds": _seconds(model),
     }
     if count >= MIN_RANKED_CLUSTERS and np.ptp(purity) and np.ptp(quality):
         figures["quality_correlation"] = float(spearmanr(quality, purity)[0])
@@ -98,7 +93,6 @@ def auto(samples: Samples, seed: int) -> Figures:
         **scored(labels, model.labels_),
         "best_ari": max(scored(labels, level)["ari"] for level in model.levels_.T),
         "verdict": model.summary_.trust.level,
-        "seconds": _seconds(model),
     }
 
 

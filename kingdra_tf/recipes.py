@@ -59,7 +59,7 @@ class Recipe:
     shift_spread: float = _setting(0.7, "Spread of the first layer's initial shifts.", minimum=0)
     normalise_logits: bool = _setting(False, "Batch-normalise the last layer too.")
     noise: float = _setting(
-        1.2,
+        1.5,
         "The noise's standard deviation. After a graph start it is multiplied by the "
         "squared distance between neighbours.",
         minimum=0,
@@ -84,8 +84,8 @@ class Recipe:
         of=float,
     )
     consistency_weight: float = _setting(1.0, "Weight of the clean-to-noisy KL.", minimum=0)
-    supervised_weight: float = _setting(1.0, "Weight of the pseudo-label loss.", minimum=0)
-    neighbour_weight: float = _setting(1.0, "Weight of the neighbour loss.", minimum=0)
+    supervised_weight: float = _setting(0.6, "Weight of the pseudo-label loss.", minimum=0)
+    neighbour_weight: float = _setting(2.0, "Weight of the neighbour loss.", minimum=0)
     t_pos: float = _setting(0.8, "Share of members behind a positive edge.", above=0, maximum=1)
     t_neg: float = _setting(0.6, "Share of members behind a negative edge.", above=0, maximum=1)
     min_confidence: float = _setting(
@@ -188,6 +188,7 @@ _PAPER = Recipe(
     first_loss_weight=0.2,
     loss_weight=0.2,
     marginal_memory=0.0,
+    supervised_weight=1.0,
     neighbour_weight=0.0,
     t_pos=1.0,
     t_neg=0.9,

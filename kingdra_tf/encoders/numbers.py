@@ -23,6 +23,7 @@ HALF_WEIGHT_SHARE = 0.2  # The predictable share at which a column gets half its
 # With fewer columns than these, a table of mixed units could look the part by chance.
 MIN_COMPONENTS, MIN_PIXELS, MIN_EMBEDDING_WIDTH = 8, 32, 100
 SIMILAR_SPREADS = 4.0  # Among an embedding's columns, from the 5th percentile to the 95th.
+MIN_CATEGORY_WEIGHT = 0.3  # Then a gap is about as wide as the step between neighbouring rows.
 FLOAT32_ERROR = 1e-3  # Of a column's spread. With a larger rounding error it needs float64.
 
 
@@ -161,4 +162,8 @@ def weigh_columns(
     # However light, a column of a few values cuts the rows into that many separate sheets.
     stepped = [len(np.unique(column)) <= MAX_LEVELS for column in numbers.T]
     weights[unrelated & np.array(stepped + [True] * len(categories), bool)] = 0
+    # The gap between two categories is of our making, and the graph would take it for a real one.
+    # So categories are lightened as far as the numbers have more to say.
+    share = np.sum(weights[n_numbers:] ** 2) / np.sum(weights**2 + 1e-12)
+    weights[n_numbers:] *= max(share, MIN_CATEGORY_WEIGHT)
     return ColumnWeights(weights, unrelated)

@@ -4,14 +4,15 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-import pymetis
 from scipy import linalg, sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 
 from kingdra_tf.arrays import sample_rows
+from kingdra_tf.graph import cuts
 from kingdra_tf.graph.coarse import CoarseGraph, smooth_partition
+from kingdra_tf.graph.hierarchy import communities
 from kingdra_tf.graph.neighbours import Neighbourhood, nearest
 from kingdra_tf.graph.partitions import fill_empty, group_means, renumber
 from kingdra_tf.graph.search import EVEN, FREE, MILD, Search, search_partition
@@ -23,7 +24,6 @@ ROWS_PER_AXIS = 8  # With fewer rows than this for each axis, a covariance is mo
 MAX_OWN_AXES, MAX_SHARED_AXES = 16, 48
 # With more clusters each is small, the kinds differ little, and most of them grow slow.
 MAX_CLUSTERS_FOR_ALL_KINDS = 200
-METIS_IMBALANCE = 300  # In thousandths: a cluster may be 30% over the mean size.
 
 
 def principal_components(rows: np.ndarray) -> np.ndarray:
@@ -42,6 +42,7 @@ def candidate_partitions(
         width: The neighbours that the wide graph joins each row to.
     """
     make, rows = _Partitioner(near, near.wide_graph(width), n_clusters, rng), near.rows
+    on_narrow = _Partitioner(near, near.narrow_graph(width), n_clusters, rng)
     blurred = _averaged(near, min(width, 10), rows, FEW_STEPS)
     cores = _averaged(near, min(width, 10), blurred, MANY_STEPS - FEW_STEPS)
     found = {
@@ -49,17 +50,18 @@ def candidate_partitions(
         "blurred kmeans": make.kmeans(blurred),
         "blurred average linkage": make.linkage(blurred, "average"),
         "cores ward": make.linkage(cores, "ward"),
-        "metis": make.metis(),
+        "narrow communities": on_narrow.merged_communities(),
     }
     if n_clusters <= MAX_CLUSTERS_FOR_ALL_KINDS:
         white = _whitened(near, width)
         white_near = replace(near, rows=white, found=nearest(white, width)[0])
         on_white = _Partitioner(white_near, white_near.wide_graph(width), n_clusters, rng)
-        on_narrow = _Partitioner(near, near.narrow_graph(width), n_clusters, rng)
+        afresh = _Partitioner(near, make.graph, n_clusters, rng)
         found |= {
             "core directions": make.kmeans(_unit_length(cores)),
             "spectral": make.spectral(),
             "even cut": make.search(EVEN),
+            "second even cut": afresh.search(EVEN),
             "mild cut": make.search(MILD),
             "free cut": make.search(FREE),
             "narrow cut": on_narrow.search(MILD),
@@ -125,17 +127,10 @@ class _Partitioner:
     def search(self, search: Search) -> np.ndarray:
         return self._to_rows(search_partition(self.coarse, self.n_clusters, search))
 
-    def metis(self) -> np.ndarray:
-        graph = self.graph - sparse.diags_array(self.graph.diagonal())
-        graph.eliminate_zeros()
-        labels = pymetis.part_graph(
-            self.n_clusters,
-            pymetis.CSRAdjacency(graph.indptr, graph.indices),
-            vweights=np.ceil(self.near.weights).astype(int),
-            eweights=np.ceil(graph.data).astype(int),
-            options=pymetis.Options(ufactor=METIS_IMBALANCE, seed=self._seed()),
-        )[1]
-        return smooth_partition(self.graph, renumber(np.array(labels)))
+    def merged_communities(self) -> np.ndarray:
+        """Follows long, thin shapes, along which a search's random walks are too slow."""
+        merged = cuts.merge(self.graph, communities(self.graph), self.n_clusters, pull=0)
+        return smooth_partition(self.graph, merged)
 
     def mixture(self, labels: np.ndarray, covariance: str) -> np.ndarray:
         """A Gaussian mixture on the main axes, from the partition `labels`."""

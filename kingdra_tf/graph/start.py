@@ -20,12 +20,14 @@ from kingdra_tf.graph.partitions import fill_empty, group_means, match
 
 MAX_WIDTH = 20
 # The cost's weights and floors were fitted together, for the accuracy of the vote on some hundred
-# labelled tasks of every kind and balance. Half or twice the whole cost does about as well.
+# labelled tasks of every kind and balance.
 CLEAN_CUT_WEIGHT = 1.7  # The cut against chance, which tells a gap from a mere thinning.
 CUT_WEIGHT, CUT_FLOOR = 2.8, 0.03  # The plain cut, which decides where clusters touch.
 VOLUME_WEIGHT = 1.2  # The clusters' volume, which decides where the graph cannot.
 LARGEST_WEIGHT = 2.7  # The largest cluster's share: lumping rows together always cuts little.
 STRAY_EDGES, STRAY_SHARE = 1.5, 0.001  # Cuts that differ by this much differ by chance.
+SHARPNESS = 0.7  # From 0.6 to 1.5 does as well on average, and the low end is the steadiest.
+STEADINESS = 4  # A weight varies by half between members. More, and their own vote gets worse.
 MAX_VOLUME_AXES = 32
 MIN_WEIGHT = 0.01  # Of the heaviest vote. Lighter ones cannot change the outcome.
 
@@ -58,17 +60,17 @@ def find_start(near: Neighbourhood, n_clusters: int, n_members: int, seed: int) 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # A poor partition gets little weight.
         candidates = list(candidate_partitions(near, width, n_clusters, rng).values())
-    weights = softmax(-partition_costs(near, near.narrow_graph(width), candidates))
+    weights = softmax(-SHARPNESS * partition_costs(near, near.narrow_graph(width), candidates))
 
     def vote(weights: np.ndarray, reference: np.ndarray) -> np.ndarray:
         labels = weighted_vote(candidates, weights, reference, n_clusters)
         return fill_empty(labels, near.rows, n_clusters)
 
     consensus = vote(weights, vote(weights, candidates[weights.argmax()]))
-    # A Bayesian bootstrap of the kinds, so that members differ just where the evidence is split.
+    # Each member jitters the weights, so that members differ just where the evidence is split.
     partitions = [
         vote(
-            weights * np.random.default_rng([seed, member, 2]).exponential(size=len(weights)),
+            weights * np.random.default_rng([seed, member, 2]).gamma(STEADINESS, size=len(weights)),
             consensus,
         )
         for member in range(n_members)

@@ -78,7 +78,7 @@ def build_model(
     clusters = fill_empty(clusters, near.rows, n_clusters)
     backing = support(clusters, opinions, n_clusters)
     graph = near.wide_graph(min(graph_width(len(clusters), n_clusters), QUALITY_NEIGHBOURS))
-    trust = Trust.measure(near, graph, clusters, backing)
+    trust = Trust.measure(near, clusters, opinions, float(backing.mean()))
     levels, answer_level = nest_levels(graph, clusters, prepared.other_levels)
 
     ceiling = BELIEF_WITHOUT_STRUCTURE if trust.level == "none" else 1.0
@@ -93,7 +93,7 @@ def build_model(
     assigner.order.assign(order)
     assigner.numbers.assign(np.arange(n_clusters))
     assigner.groups.assign(groups)
-    quality = [group_quality(graph, labels, backing) for labels in levels]
+    quality = [group_quality(near, labels, opinions) for labels in levels]
     return BuiltModel(
         assigner, answer_level, quality, most_confused(near.rows, graph, clusters), trust
     )
