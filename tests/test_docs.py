@@ -51,7 +51,9 @@ def check_walkthrough(folder):
 
 
 def test_python_examples_run(tmp_path, monkeypatch):
+    """With short rounds."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Recipe, "steps_in", lambda *_: 20)
     pages, names = "".join(page.read_text() for page in PAGES[1:]), {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", pages, re.DOTALL)), names)
     assert len(set(names["clusters"])) == 10

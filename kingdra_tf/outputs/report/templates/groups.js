@@ -82,11 +82,22 @@ function placeSamples() {
     groupOfSample[level] = groupOfSample[level + 1].map((group) => group?.above);
   }
   if (listing.layout !== "images") return;
-  for (const index of byTypical.filter((index) => listing.thumbnails[index])) {
+  for (const index of exampleOrder()) {
     for (const groups of groupOfSample) {
       if (groups[index]?.examples.length < EXAMPLES) groups[index].examples.push(index);
     }
   }
+}
+
+/** The finest groups take turns by their size, so that a mixed cluster's pictures show its mix. */
+function exampleOrder() {
+  const members = new Map(), turn = [];
+  const pictured = byTypical.filter((index) => listing.thumbnails[index]);
+  for (const index of pictured) addTo(members, listing.levels.at(-1)[index], index);
+  for (const indices of members.values()) {
+    for (const [rank, index] of indices.entries()) turn[index] = (rank + 0.5) / indices.length;
+  }
+  return pictured.sort((a, b) => turn[a] - turn[b]);
 }
 
 /** A group's colour, number and name. */
