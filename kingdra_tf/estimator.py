@@ -197,7 +197,8 @@ class Kingdra(ClusterMixin, BaseEstimator):
         self.labels_, self.confidence_ = rows.labels, rows.confidence
         self.levels_, self.outliers_ = rows.levels, rows.outliers
         for name in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
+            if hasattr(self, name):
+                delattr(self, name)
         if summary.n_columns:
             self.n_features_in_ = summary.n_columns
         if summary.column_names:

@@ -13,7 +13,7 @@ from sklearn.decomposition import PCA
 
 from kingdra_tf import Recipe
 from kingdra_tf.data.in_memory import as_samples
-from kingdra_tf.encoders.categories import CategoryEncoder
+from kingdra_tf.encoders.categories import CategoryEncoder, folded
 from kingdra_tf.encoders.numbers import NumberScaler
 from kingdra_tf.fitting import fit_features
 from kingdra_tf.runtime.context import RunContext
@@ -89,6 +89,10 @@ def test_spellings_of_a_category_are_one_and_a_lone_value_is_not_stored():
     assert list(encoder.values) == ["50 m2", "café"]
     found = encoder.call(tf.constant(["café ", "５０\u00a0m²", "Ada Lovelace", ""])).numpy()
     assert (found > 0).tolist() == [[0, 1], [1, 0], [0, 0], [0, 0]]
+
+
+def test_turkish_and_greek_capitals_fold_to_plain_letters():
+    assert folded(["İzmir", "IZMIR", "ΒΟΛΟΣ", "βολος"]) == ["izmir", "izmir", "βολοσ", "βολοσ"]
 
 
 def timed_rows():

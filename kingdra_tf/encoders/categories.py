@@ -14,6 +14,8 @@ from kingdra_tf.encoders.characters import normalize
 
 MIN_ROWS = 2  # A value that one row has alone groups nothing, and would be stored in the model.
 ONE_DEVIATION_APART = 0.5**0.5  # The height that puts two one-hot rows at distance 1.
+# Lowering leaves Turkish İ with a second dot, and gives Greek another sigma at a word's end.
+LOWER_CASE_VARIANTS = {"i\u0307": "i", "ς": "σ"}
 
 
 @serializable
@@ -30,8 +32,8 @@ class CategoryEncoder(FittedLayer):
     @classmethod
     def fit(cls, cells: Sequence[str]) -> "CategoryEncoder":
         counts = pd.Series(cells).value_counts()
-        folded = [value.decode() for value in fold(tf.constant(counts.index.tolist())).numpy()]
-        counts = counts.groupby(np.array(folded, object)).sum().nlargest(MAX_CATEGORIES)
+        names = np.array(folded(counts.index), object)
+        counts = counts.groupby(names).sum().nlargest(MAX_CATEGORIES)
         return cls(sorted(counts.index[counts >= min(MIN_ROWS, counts.max())]))
 
     def call(self, cells: tf.Tensor) -> tf.Tensor:
@@ -53,7 +55,14 @@ def fold(cells: tf.Tensor) -> tf.Tensor:
     )
     cell_of = tf.ragged.row_splits_to_segment_ids(splits)
     cells = tf.strings.unsorted_segment_join(characters, cell_of, tf.size(cells))
-    return tf.strings.strip(tf.strings.lower(normalize(cells), "utf-8"))
+    cells = tf.strings.lower(normalize(cells), "utf-8")
+    for variant, letter in LOWER_CASE_VARIANTS.items():
+        cells = tf.strings.regex_replace(cells, variant, letter)
+    return tf.strings.strip(cells)
+
+
+def folded(values: Sequence[str]) -> list[str]:
+    return [value.decode() for value in fold(tf.constant(list(values))).numpy()]
 
 
 @cache

@@ -61,7 +61,8 @@ class TableEncoder(Encoder):
                 context.note(
                     f"{empty:,} cell(s) of {name!r} hold no number, and count as its mean."
                 )
-        categories, text_weight = [], 1.0
+        numbers: VectorEncoder | None
+        categories, text_weight = list[CategoryEncoder](), 1.0
         if not category_names and not text_names:
             numbers = VectorEncoder.fit(values)
         else:

@@ -10,7 +10,7 @@ import numpy as np
 
 from kingdra_tf.data.column import Column
 from kingdra_tf.encoders.base import Encoder, FittedLayer
-from kingdra_tf.encoders.categories import CategoryEncoder
+from kingdra_tf.encoders.categories import CategoryEncoder, folded
 from kingdra_tf.encoders.numbers import NumberScaler
 from kingdra_tf.encoders.projection import Projection
 from kingdra_tf.encoders.tables import TableEncoder
@@ -103,7 +103,7 @@ def _table_encoder(old: TableEncoderV1) -> tuple[Encoder, dict[str, str]]:
         scaler.settings.assign(np.transpose(settings))
         numbers = VectorEncoder(len(old.numbers), scaler=scaler)
     specs = [[name, "float32" if kind == "number" else "string"] for name, kind in kinds.items()]
-    categories = [CategoryEncoder(values) for _, values in old.categories]
+    categories = [CategoryEncoder(folded(values)) for _, values in old.categories]
     text_weight = max(len(old.numbers) + len(categories), 1) ** 0.5
     return TableEncoder(specs, numbers, categories, list(old.text_encoders), text_weight), kinds
 
