@@ -6,7 +6,9 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from kingdra_tf import InputError
+from kingdra_tf.data.column import Column
 from kingdra_tf.data.in_memory import as_samples
+from kingdra_tf.data.schema import apply_schema
 from kingdra_tf.encoders import cache
 from kingdra_tf.encoders.choose import fit_encoder
 from kingdra_tf.encoders.tables import TableEncoder
@@ -86,7 +88,8 @@ def test_sentences_know_meaning_and_accents():
 @pytest.mark.pretrained
 def test_bar_counts_a_row_once_however_many_text_columns_it_has():
     table = pd.DataFrame({"title": texts(40)[0], "body": texts(40, seed=1)[0]})
-    encoder = TableEncoder.fit(table, dict.fromkeys(table, "text"), "auto", RunContext())
+    schema = [Column(name, "text", "feature") for name in table]
+    encoder = TableEncoder.fit(apply_schema(as_samples(table), schema), "auto", RunContext())
     counts = []
     encoder.encode(table, counts.append)
     assert 38 <= sum(counts) <= 40

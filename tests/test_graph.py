@@ -173,8 +173,13 @@ def test_known_rows_number_the_clusters_that_they_lie_in():
     assert steered.tolist() == [1, 1, 1, 0, 0, 0]
 
 
-def test_the_nearest_cluster_is_the_most_linked_and_links_lower_the_quality():
+def test_the_nearest_cluster_is_the_most_linked_not_the_closest():
     graph, rows = triangles(0.1, 2), line(0, 1, 2, 3, 4, 5, 90, 91, 92)
     assert most_confused(rows, graph, TRIANGLE_OF[:9]).tolist() == [1, 2, 1]
-    quality = group_quality(graph, TRIANGLE_OF[:9], np.ones(9))
-    assert 1 > quality[0] > quality[2] > quality[1] > 0.5
+
+
+def test_a_whole_group_has_a_higher_quality_than_a_slice_of_one():
+    rows, groups = blobs([60, 60])
+    sliced = groups + groups * (rows[:, 0] > np.median(rows[groups == 1, 0]))
+    quality = group_quality(Neighbourhood.of(rows, 20), sliced, np.c_[groups, sliced])
+    assert 1 >= quality[0] > quality[1:].max() > 0

@@ -115,8 +115,8 @@ def test_messy_table_gives_the_tidy_tables_clusters():
     model = quick(3).fit(table)
     assert accuracy(labels, model.labels_) == 1
     assert model.summary_.notes[0] == (
-        "As category: colour. As number: a, b, c, d. "
-        "Left out (constant): site. Left out (id): order_id."
+        "As number: a, b, c, d. Left out (constant): site. Left out (id): order_id. "
+        "Only to describe: colour."
     )
     np.testing.assert_array_equal(
         model.predict(table.iloc[:, ::-1].rename(columns=str.upper)), model.labels_
