@@ -79,6 +79,14 @@ def default(samples: Samples, seed: int) -> Figures:
     return figures
 
 
+def plain(samples: Samples, seed: int) -> Figures:
+    """K-means on pixels, tf-idf or an array as it is. A table has no plainer form than ours."""
+    typed, _, encoder = fit_features(samples, Recipe(encoder="none"), RunContext())
+    rows, labels = encoder.encode(typed.values), labels_of(samples)
+    model = KMeans(labels.max() + 1, n_init=3, random_state=seed)
+    return scored(labels, model.fit_predict(np.nan_to_num(rows)))
+
+
 def decoder_on(samples: Samples, seed: int) -> Figures:
     model = _model(samples, seed, recipe=Recipe(reconstruction_weight=1.0))
     return scored(labels_of(samples), model.fit_predict(samples))
@@ -115,9 +123,10 @@ def steered(samples: Samples, seed: int) -> Figures:
     classes = [np.flatnonzero(labels == c) for c in range(labels.max() + 1)]
     known = np.concatenate([rng.choice(rows, KNOWN_PER_CLASS, replace=False) for rows in classes])
     vectors = model.fit_assign(samples, {row: labels[row] for row in known}).vectors
+    vectors = np.nan_to_num(vectors)
     # Light regularisation suits rows of unit length.
     baseline = LogisticRegression(C=100, max_iter=1000).fit(vectors[known], labels[known])
-    named = np.array(model.summary_.names).astype(int)[model.labels_]
+    named = np.array([*model.summary_.names, -1]).astype(int)[model.labels_]
     return {
         "accuracy": float(np.delete(named == labels, known).mean()),
         "logistic": float(np.delete(baseline.predict(vectors) == labels, known).mean()),
@@ -131,16 +140,16 @@ def new_data(name: str, folder: Path, seed: int) -> Figures:
     train, test = (samples.take(np.random.default_rng(0).permutation(rows)) for rows in parts)
     model = _model(train, seed).fit(train)
     fewer = train.take(np.flatnonzero(labels_of(train) != seed))
-    confidence = _model(fewer, seed).fit(fewer).assign(test).confidence
+    typicality = _model(fewer, seed).fit(fewer).score_samples(test)
     return {
         "train": accuracy(labels_of(train), model.labels_),
         "test": accuracy(labels_of(test), model.predict(test)),
-        "unseen_class_auc": float(roc_auc_score(labels_of(test) == seed, -confidence)),
+        "unseen_class_auc": float(roc_auc_score(labels_of(test) == seed, -typicality)),
     }
 
 
 STUDIES: dict[str, Callable[[Samples, int], Figures]] = {
-    study.__name__: study for study in (default, peers, decoder_on, auto, steered)
+    study.__name__: study for study in (default, plain, peers, decoder_on, auto, steered)
 }
 
 

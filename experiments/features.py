@@ -18,10 +18,9 @@ from scipy import sparse
 from experiments import made_up, records
 from experiments.processes import COMMAND, figures_in, measure
 from experiments.studies import run_named
-from kingdra_tf import Kingdra
+from kingdra_tf import Kingdra, Recipe
 from kingdra_tf.data.inputs import read_input
-from kingdra_tf.encoders.choose import fit_encoder
-from kingdra_tf.encoders.tables import TableEncoder
+from kingdra_tf.fitting import fit_features
 from kingdra_tf.runtime.context import RunContext
 
 
@@ -51,8 +50,8 @@ def readers(folder: Path) -> None:
     """From a table file to encoded rows, against pandas just reading the file."""
 
     def encode(path: Path) -> None:
-        samples = read_input(path)
-        fit_encoder(samples, "auto", RunContext()).encode(samples.values)
+        samples, _, encoder = fit_features(read_input(path), Recipe(), RunContext())
+        encoder.encode(samples.values)
 
     formats: dict[str, tuple[Callable, Callable]] = {
         "csv": (partial(pd.DataFrame.to_csv, index=False), pd.read_csv),
@@ -110,13 +109,12 @@ def kinds(folder: Path) -> None:
         loaded = tf.saved_model.load(str(out / "saved_model"))
 
         def serve(rows: Any, model: Kingdra = model, loaded: Any = loaded) -> None:
-            encoder = model.assigner_.encoder
-            columns = (
-                encoder.columns_of(rows) if isinstance(encoder, TableEncoder) else {"inputs": rows}
-            )
+            columns = rows if isinstance(rows, pd.DataFrame) else {"inputs": rows}
             signature = loaded.signatures["serving_default"]
             specs = signature.structured_input_signature[1]
-            signature(**{name: tf.constant(v, specs[name].dtype) for name, v in columns.items()})
+            signature(
+                **{name: tf.constant(columns[name], spec.dtype) for name, spec in specs.items()}
+            )
 
         os.environ["KINGDRA_CACHE_DIR"] = f"{out}-empty"
         for name, predict in (("predict", model.predict), ("serve", serve)):

@@ -1,6 +1,6 @@
 """Speeds, each as a ratio to a reference timed in the same run. Use a quiet machine.
 
-python -m experiments.speed step,graph,encoders,process --data=FOLDER
+python -m experiments.speed step,graph,encoders,process,levels --data=FOLDER
 """
 
 import argparse
@@ -20,7 +20,7 @@ import tensorflow as tf
 
 from experiments import data_sets, records
 from experiments.processes import COMMAND, clusters_in, figures_in, measure
-from kingdra_tf import recipes
+from kingdra_tf import Kingdra, recipes
 from kingdra_tf.arrays import chunks
 from kingdra_tf.encoders.choose import fit_encoder
 from kingdra_tf.encoders.photos import IMAGENET, SHAPE, PhotoEncoder
@@ -163,12 +163,23 @@ def process(folder: Path) -> None:
         records.store("speed", f"process {name} {kind}", figures)
 
 
+def levels(folder: Path) -> None:
+    """A fit that chooses K against one that is given it, apart from the encoding."""
+    for name in ("usps", "stl10", "searchsnippets"):
+        samples = data_sets.load(name, folder)
+        figures = {}
+        for kind, count in (("given", data_sets.labels_of(samples).max() + 1), ("auto", "auto")):
+            stages = Kingdra(count).fit(samples).seconds_
+            figures[kind] = sum(stages.values()) - stages["encode"]
+        records.store("speed", f"levels {name}", figures)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies")
     parser.add_argument("--data", type=Path, default=Path("data"))
     flags = parser.parse_args()
-    studies = {study.__name__: study for study in (step, graph, encoders, process)}
+    studies = {study.__name__: study for study in (step, graph, encoders, process, levels)}
     for name in flags.studies.split(","):
         studies[name](flags.data)
 

@@ -1,4 +1,4 @@
-"""Rewrites the tables in `docs/` from the stored measurements.
+"""Rewrites the tables in the README and `docs/` from the stored measurements.
 
 python -m experiments.tables
 """
@@ -6,34 +6,10 @@ python -m experiments.tables
 import re
 from pathlib import Path
 
-import pandas as pd
-
-from experiments import records
+from experiments import accuracy_tables, records
 from experiments.comparison import cells
 from experiments.comparison import table as comparison
 from experiments.markdown import markdown
-
-TITLES = {
-    "mnist": "MNIST",
-    "stl10": "STL-10",
-    "cifar10": "CIFAR-10",
-    "20news": "20 Newsgroups",
-    "stackoverflow": "StackOverflow",
-    "banking77": "Banking77",
-    "usps": "USPS",
-    "pendigits": "Pen digits",
-    "reuters_r8": "Reuters R8",
-    "stl10_tail": "STL-10, long tail 1:20",
-    "usps_tail": "USPS, long tail 1:10",
-    "single_cell": "Mouse bladder cells",
-}
-
-
-def runs(study: str) -> dict[str, pd.DataFrame]:
-    """By data set title, a row for each seed."""
-    table = pd.DataFrame(records.read(study)).T.infer_objects()
-    names = table.index.str.split().str[0]
-    return {title: table[names == name] for name, title in TITLES.items() if name in names}
 
 
 def entries(study: str, kind: str) -> list[tuple[str, dict]]:
@@ -42,90 +18,8 @@ def entries(study: str, kind: str) -> list[tuple[str, dict]]:
     return [(key.removeprefix(f"{kind} "), f) for key, f in stored if key.startswith(kind)]
 
 
-def percent(values: pd.Series, spread: bool = False) -> str:
-    mean = f"{100 * values.mean():.1f}"
-    return f"{mean} ± {100 * values.std():.1f}" if spread and len(values) > 1 else mean
-
-
-def tables() -> dict[str, str]:
-    default, thirds, off = map(runs, ("default", "thirds", "decoder_off"))
-
-    def removed(run: pd.DataFrame, start: str) -> str:
-        return f"{1 - (1 - run['accuracy'].mean()) / (1 - run[start].mean()):.0%}"
-
+def speed_tables() -> dict[str, str]:
     return {
-        "accuracy": markdown(
-            "Data | K-means | Kingdra | Worst seed | A third: k-means | A third: Kingdra",
-            (
-                [title, percent(r["kmeans"], True), f"**{percent(r['accuracy'], True)}**"]
-                + [f"{100 * r['accuracy'].min():.1f}"]
-                + [percent(thirds[title][key]) for key in ("kmeans", "accuracy")]
-                for title, r in default.items()
-            ),
-        ),
-        "ablation": markdown(
-            "Data | One start | Starts' vote | Networks | Rounds | Decoder off | "
-            "Error removed: from one start | from the vote",
-            (
-                [
-                    title,
-                    *(percent(r[key]) for key in ("one_start", "start", "networks", "accuracy")),
-                    percent(off[title]["accuracy"]),
-                    removed(r, "one_start"),
-                    removed(r, "start"),
-                ]
-                for title, r in default.items()
-            ),
-        ),
-        "trust": markdown(
-            "Data | Error | Error of the confident half | Separation | Stability | Verdicts",
-            (
-                [
-                    title,
-                    *(f"{100 - 100 * r[key].mean():.2f}" for key in ("accuracy", "confident_half")),
-                    *(f"{r[key].mean():.2f}" for key in ("separation", "stability")),
-                    ", ".join(sorted(set(r["verdict"]))),
-                ]
-                for title, r in default.items()
-            ),
-        ),
-        "auto": markdown(
-            "Data | K found | NMI | NMI at the true K",
-            (
-                [
-                    title,
-                    ", ".join(map(str, r["clusters"].astype(int))),
-                    percent(r["nmi"]),
-                    percent(default[title]["nmi"]),
-                ]
-                for title, r in runs("auto").items()
-            ),
-        ),
-        "steered": markdown(
-            "Data | Unsteered | Logistic regression | Steered",
-            (
-                [
-                    title,
-                    *(
-                        percent(v, True)
-                        for v in (default[title]["accuracy"], r["logistic"], r["accuracy"])
-                    ),
-                ]
-                for title, r in runs("steered").items()
-            ),
-        ),
-        "new_data": markdown(
-            "Data | Train split | Test split | Unseen class, AUC",
-            (
-                [
-                    title,
-                    percent(r["train"]),
-                    percent(r["test"]),
-                    f"{r['unseen_class_auc'].mean():.3f}",
-                ]
-                for title, r in runs("new_data").items()
-            ),
-        ),
         "process": markdown(
             "Input | Seconds | Peer seconds | Ratio | Accuracy | Peer accuracy | Report's share",
             (
@@ -137,6 +31,13 @@ def tables() -> dict[str, str]:
                     f"{f['report_share']:.0%}",
                 ]
                 for key, f in entries("speed", "process")
+            ),
+        ),
+        "auto_cost": markdown(
+            "Input | Seconds with K given | With `auto` | Ratio",
+            (
+                [key, f"{f['given']:.1f}", f"{f['auto']:.1f}", f"{f['auto'] / f['given']:.2f}"]
+                for key, f in entries("speed", "levels")
             ),
         ),
         "encoders": markdown(
@@ -166,7 +67,14 @@ def tables() -> dict[str, str]:
 def scale_tables() -> dict[str, str]:
     def stages(f: dict) -> list[str]:
         written = sum(f[name] for name in ("save", "tensorboard", "write"))
-        parts = f["command"], f["read"], f["encode"], f["start"], f["train"], f["assign"]
+        parts = (
+            f["command"],
+            f["read"],
+            f["encode"],
+            f["start"],
+            f["train"],
+            f["assign"] + f["name"],
+        )
         return [f"{part:.1f}" for part in (*parts, f["export"], f["report"], written)]
 
     return {
@@ -234,11 +142,12 @@ def scale_tables() -> dict[str, str]:
 
 def pages() -> dict[Path, str]:
     """Each page of the manual, with its tables made afresh."""
-    made = tables() | scale_tables() | comparison.tables(cells.read(records.CELLS))
+    made = accuracy_tables.tables() | speed_tables() | scale_tables()
+    made |= comparison.tables(cells.read(records.CELLS))
     pattern = r"(<!-- (\w+) -->\n)(\|.*\n)*"
     return {
         page: re.sub(pattern, lambda m: f"{m[1]}{made[m[2]]}\n", page.read_text())
-        for page in records.DOCS.glob("*.md")
+        for page in [records.DOCS.parent / "README.md", *records.DOCS.glob("*.md")]
     }
 
 

@@ -107,7 +107,7 @@ def weighted_vote(
     partitions: Sequence[np.ndarray], weights: np.ndarray, reference: np.ndarray, n_clusters: int
 ) -> np.ndarray:
     """Each row's heaviest cluster, once every partition is matched to `reference`."""
-    heard = np.flatnonzero(weights >= MIN_WEIGHT * weights.max())
+    heard = np.flatnonzero(weights >= MIN_WEIGHT * weights.max()).tolist()
     votes = np.stack([match(partitions[i], reference, n_clusters)[partitions[i]] for i in heard])
     backing = np.stack([weights[heard] @ (votes == own) for own in votes])
     return votes[backing.argmax(axis=0), np.arange(len(reference))]
