@@ -11,6 +11,9 @@ import numpy as np
 from experiments.comparison.method import Method, Outcome, Settings, Task, scaled
 from kingdra_tf import Kingdra, Recipe
 from kingdra_tf.cli.run_folder import identity
+from kingdra_tf.data.in_memory import as_samples
+from kingdra_tf.fitting import Job
+from kingdra_tf.runtime.checkpoints import CheckpointStore
 from kingdra_tf.runtime.files import atomic_write
 from kingdra_tf.training import resume
 from kingdra_tf.training.rounds import Round
@@ -33,6 +36,9 @@ def ensemble(task: Task, rounds: int = 0, **settings: Any) -> Outcome:
     names = [first_pass, *(f"{first_pass}-{n + 1}x{recipe.epochs}" for n in range(rounds))]
     paths = [task.scratch / name / f"{resume.NAME}.npz" for name in names]
     if not paths[-1].exists() and (shorter := [path for path in paths if path.exists()]):
+        # A fit refuses work that is not marked as its own.
+        job = Job(recipe, task.n_clusters, task.seed, known_labels={}, on_round=lambda _: None)
+        CheckpointStore(paths[-1].parent).claim(job.identity(as_samples(task.rows)))
         with atomic_write(paths[-1]) as draft:
             shutil.copy(shorter[-1], draft)
     model = Kingdra(task.n_clusters, recipe=recipe, random_state=task.seed)
