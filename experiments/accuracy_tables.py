@@ -94,8 +94,8 @@ def _stages(groups: Sequence[str]) -> str:
         return [group, *(percent(stage.mean()) for stage in stages), f"{100 * worst:+.1f}"]
 
     return markdown(
-        "Sets | K-means, plain features | K-means, our features | The start | Networks and rounds | "
-        "Their worst change to a set",
+        "Sets | K-means, plain features | K-means, our features | The start | Networks and rounds"
+        " | Their worst change to a set",
         map(row, groups),
     )
 

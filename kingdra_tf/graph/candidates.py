@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg, sparse
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.sparse.csgraph import connected_components
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 
 from kingdra_tf.arrays import sample_rows
-from kingdra_tf.graph import cuts
 from kingdra_tf.graph.coarse import CoarseGraph, smooth_partition
-from kingdra_tf.graph.hierarchy import communities
+from kingdra_tf.graph.hierarchy import MAX_LEAVES, Hierarchy
 from kingdra_tf.graph.neighbours import Neighbourhood, nearest
 from kingdra_tf.graph.partitions import fill_empty, group_means, renumber
 from kingdra_tf.graph.search import EVEN, FREE, MILD, Search, search_partition
@@ -24,6 +24,8 @@ ROWS_PER_AXIS = 8  # With fewer rows than this for each axis, a covariance is mo
 MAX_OWN_AXES, MAX_SHARED_AXES = 16, 48
 # With more clusters each is small, the kinds differ little, and most of them grow slow.
 MAX_CLUSTERS_FOR_ALL_KINDS = 200
+MIN_BRIDGE = 0.05  # A narrow edge this light is nearly twice as long as those around it.
+NARROW_KINDS = ("pieces", "narrow cut")
 
 
 def principal_components(rows: np.ndarray) -> np.ndarray:
@@ -50,7 +52,7 @@ def candidate_partitions(
         "blurred kmeans": make.kmeans(blurred),
         "blurred average linkage": make.linkage(blurred, "average"),
         "cores ward": make.linkage(cores, "ward"),
-        "narrow communities": on_narrow.merged_communities(),
+        "pieces": on_narrow.pieces(),
     }
     if n_clusters <= MAX_CLUSTERS_FOR_ALL_KINDS:
         white = _whitened(near, width)
@@ -127,10 +129,11 @@ class _Partitioner:
     def search(self, search: Search) -> np.ndarray:
         return self._to_rows(search_partition(self.coarse, self.n_clusters, search))
 
-    def merged_communities(self) -> np.ndarray:
-        """Follows long, thin shapes, along which a search's random walks are too slow."""
-        merged = cuts.merge(self.graph, communities(self.graph), self.n_clusters, pull=0)
-        return smooth_partition(self.graph, merged)
+    def pieces(self) -> np.ndarray:
+        """The graph's connected pieces: long, thin shapes, along which a search is too slow."""
+        piece_of = connected_components(self.graph > MIN_BRIDGE, directed=False)[1]
+        by_size = np.argsort(np.argsort(-np.bincount(piece_of), kind="stable"))[piece_of]
+        return Hierarchy.of(self.graph, by_size.clip(max=MAX_LEAVES - 1)).partition(self.n_clusters)
 
     def mixture(self, labels: np.ndarray, covariance: str) -> np.ndarray:
         """A Gaussian mixture on the main axes, from the partition `labels`."""

@@ -14,7 +14,7 @@ from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 
 from kingdra_tf.graph import cuts
-from kingdra_tf.graph.candidates import candidate_partitions, principal_components
+from kingdra_tf.graph.candidates import NARROW_KINDS, candidate_partitions, principal_components
 from kingdra_tf.graph.neighbours import Neighbourhood
 from kingdra_tf.graph.partitions import fill_empty, group_means, match
 
@@ -26,7 +26,9 @@ CUT_WEIGHT, CUT_FLOOR = 2.8, 0.03  # The plain cut, which decides where clusters
 VOLUME_WEIGHT = 1.2  # The clusters' volume, which decides where the graph cannot.
 LARGEST_WEIGHT = 2.7  # The largest cluster's share: lumping rows together always cuts little.
 STRAY_EDGES, STRAY_SHARE = 1.5, 0.001  # Cuts that differ by this much differ by chance.
-SHARPNESS = 0.7  # From 0.6 to 1.5 does as well on average, and the low end is the steadiest.
+# Some kinds search the very graph that judges them, and so profit from its chance gaps.
+OPTIMISM = 1.0
+SHARPNESS = 0.8  # From 0.6 to 1.5 does as well on average, and the low end is steadier.
 STEADINESS = 4  # A weight varies by half between members. More, and their own vote gets worse.
 MAX_VOLUME_AXES = 32
 MIN_WEIGHT = 0.01  # Of the heaviest vote. Lighter ones cannot change the outcome.
@@ -59,8 +61,10 @@ def find_start(near: Neighbourhood, n_clusters: int, n_members: int, seed: int) 
     width, rng = graph_width(n_samples, n_clusters), np.random.default_rng([seed, 2])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # A poor partition gets little weight.
-        candidates = list(candidate_partitions(near, width, n_clusters, rng).values())
-    weights = softmax(-SHARPNESS * partition_costs(near, near.narrow_graph(width), candidates))
+        by_kind = candidate_partitions(near, width, n_clusters, rng)
+    candidates = list(by_kind.values())
+    costs = partition_costs(near, near.narrow_graph(width), candidates)
+    weights = softmax(-SHARPNESS * (costs + OPTIMISM * np.isin(list(by_kind), NARROW_KINDS)))
 
     def vote(weights: np.ndarray, reference: np.ndarray) -> np.ndarray:
         labels = weighted_vote(candidates, weights, reference, n_clusters)
