@@ -92,6 +92,7 @@ def test_text_table_with_labels_known_labels_and_tensorboard(tmp_path):
             "--clusters=3",
             "--widths=32,32",
             "--loss=dot",
+            "--reconstruction_weight=1",
             f"--output_dir={tmp_path / 'out'}",
             *QUICK,
         ),

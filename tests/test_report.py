@@ -15,6 +15,7 @@ from kingdra_tf.data.images import ImageFiles
 from kingdra_tf.data.samples import Samples
 from kingdra_tf.outputs.report import columns
 from tests.browser import COMMAND, Page, made_up_results, start_chromium, write_report
+from tests.helpers import blobs, quick
 
 MARKUP = "</script><!--<script>window.ran=1</script><img class=x src=x onerror=window.ran=1>\"'&lt;"
 # Rows 0 to 119 go round the clusters 0, 1, 3 and 4. Row 120 is blank.
@@ -315,3 +316,26 @@ def test_a_photo_opens_from_its_own_file_while_that_is_at_hand(page, tmp_path):
     page.click(".item")
     assert "ERR_FILE_NOT_FOUND" in str(page.wait_for(lambda: page.chrome.get_log("browser")))
     assert page.run(width) == 224
+
+
+def test_the_saved_edits_correct_the_model(page, tmp_path, monkeypatch):
+    X = blobs([40, 30, 20, 10])[0]
+    model = quick(4).fit(X)
+    model.report(tmp_path / "report.html", X)
+    level, row = model.summary_.answer_level, int(np.flatnonzero(model.labels_ == 0)[0])
+    page.open(tmp_path / "report.html").search(str(row))
+    page.click(".item", "[data-key=move]", *pick(1))
+    page.click(node(f"{level}-2"), "[data-key=merge]", *pick(3), "[data-key=rename]")
+    page.press("Small", Keys.ENTER)
+    page.click(node(f"{level}-0"), "[data-key=split]")
+    page.press("2", Keys.ENTER)
+    page.download(tmp_path)
+
+    monkeypatch.chdir(tmp_path)
+    names = {"model": model, "X": X}
+    exec(page.texts("#command")[0], names)
+    before, after = model.labels_, names["corrected"].labels_
+    assert names["corrected"].summary_.names[2] == "Small"
+    assert set(after[before >= 2]) == {2}
+    assert set(after[before == 1]) == {after[row]} == {1}
+    assert set(np.delete(after, row)[np.delete(before, row) == 0]) == {0, 4}
