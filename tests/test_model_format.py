@@ -1,14 +1,18 @@
 import hashlib
 import json
+import re
 import shutil
 import zipfile
 
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 
 from kingdra_tf import InputError, Kingdra
+from kingdra_tf.model import migration
 from kingdra_tf.model.folder import FORMAT_VERSION
+from tests.helpers import quick, served
 from tests.models import FOLDER, inputs_of
 
 CASES = sorted(FOLDER.glob("v*/*"))
@@ -30,6 +34,41 @@ def test_released_model_opens_whole_and_answers_as_it_did(case):
     np.testing.assert_allclose(model.predict_proba(inputs_of(case)), expected, atol=2e-3)
     np.testing.assert_array_equal(model.labels_, stored["labels"])
     assert model.summary_.names == json.loads((case / "model/kingdra.json").read_text())["names"]
+    if case.parent.name != "v1":
+        found = model.assign(inputs_of(case))
+        np.testing.assert_array_equal(found.levels, np.loadtxt(case / "levels.txt", ndmin=2))
+        np.testing.assert_allclose(found.typicality, np.loadtxt(case / "scores.txt"), atol=0.05)
+
+
+def test_todays_models_use_every_saved_class_several_levels_and_a_retired_number():
+    configs, descriptions = "", []
+    for model in FOLDER.glob(f"v{FORMAT_VERSION}/*/model"):
+        with zipfile.ZipFile(model / "networks.keras") as archive:
+            configs += archive.read("config.json").decode()
+        descriptions.append(json.loads((model / "kingdra.json").read_text()))
+    saved = {
+        name
+        for name, layer in keras.saving.get_custom_objects().items()
+        if name.startswith("kingdra_tf>") and layer.__module__ != migration.__name__
+    }
+    assert set(re.findall(r"kingdra_tf>\w+", configs)) == saved
+    assert any(len(found["levels"]) > 1 and found["retired"] for found in descriptions)
+
+
+def test_format_1_model_is_saved_again_served_reported_and_corrected(tmp_path):
+    case = FOLDER / "v1/table"
+    Kingdra.load(case / "model").save(tmp_path / "model")
+    model, table = Kingdra.load(tmp_path / "model"), inputs_of(case)
+    expected = np.loadtxt(case / "probabilities.txt")
+    np.testing.assert_allclose(model.predict_proba(table), expected, atol=2e-3)
+    saved = served(model, tmp_path)
+    columns = {name: tf.constant(cells) for name, cells in table.to_dict("list").items()}
+    answer = saved.signatures["serving_default"](**columns)
+    np.testing.assert_allclose(answer["probabilities"], expected, atol=2e-3)
+    model.report(tmp_path / "report.html", table)
+    refit = quick(3, encoder="lexical").fit(table, previous=model, edits={"rename": {0: "Mine"}})
+    np.testing.assert_array_equal(refit.labels_, expected.argmax(axis=1))
+    assert refit.summary_.names[0] == "Mine"
 
 
 @pytest.mark.parametrize("name", ["networks.keras", "training_rows.npz", "kingdra.json"])

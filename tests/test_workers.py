@@ -95,7 +95,8 @@ def test_two_workers_match_one_though_one_is_killed(tmp_path):
     assert not (tmp_path / "out-worker").exists()
     for name in ("chief", "worker"):
         with closing(sqlite3.connect(*(tmp_path / f"cache-{name}").iterdir())) as store:
-            assert store.execute("SELECT COUNT(*) FROM vectors").fetchone() == (120,)
+            # Half of the texts each, and the 30 words that the clusters may be named by.
+            assert store.execute("SELECT COUNT(*) FROM vectors").fetchone() == (120 + 30,)
 
     assert command(*flags.split(), f"--output_dir={tmp_path / 'one'}").returncode == 0
     (one, _), (two, _) = results(tmp_path / "one"), results(tmp_path / "out-chief")
@@ -116,13 +117,17 @@ def test_estimator_under_the_users_own_strategy(tmp_path):
         "images, _ = shapes(60)\n"
         "with strategy.scope():\n"
         "    model = quick(3, n_epochs=20).fit(images)\n"
+        "    edits = {'move': {0: model.labels_[1]}}\n"
+        "    refit = quick(3).fit(images, previous=model, edits=edits)\n"
         "print(*model.predict(images))\n"
+        "print('moved', *(refit.predict(images) != model.labels_).nonzero()[0])\n"
     )
     assert pair("", tmp_path, program="fit.py") == (0, 0)
     chief, other = ((tmp_path / f"{n}.log").read_text().splitlines() for n in ("chief", "worker"))
     found = [line for line in chief + other if re.fullmatch(r"[0-2 ]{119}", line)]
     assert len(found) == 2 and found[0] == found[1]
     assert accuracy(np.arange(60) % 3, found[0].split()) == 1
+    assert "moved 0" in chief and "moved 0" in other
 
 
 @isolated
