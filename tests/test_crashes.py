@@ -137,9 +137,10 @@ def test_runs_share_a_cache(cached):
     assert cached() == []
 
 
-@pytest.mark.parametrize("learning_rate", [30.0, 1e30])
-def test_diverged_training_is_neither_kept_nor_returned(tmp_path, learning_rate):
-    model = Kingdra(3, recipe=Recipe(members=1, learning_rate=learning_rate))
+@pytest.mark.parametrize(("learning_rate", "decoder"), [(30.0, 1), (1e30, 0)])
+def test_diverged_training_is_neither_kept_nor_returned(tmp_path, learning_rate, decoder):
+    recipe = Recipe(members=1, learning_rate=learning_rate, reconstruction_weight=decoder)
+    model = Kingdra(3, recipe=recipe)
     with pytest.raises(InputError, match=r"diverged.*Lower learning_rate"):
         model.fit_assign(blobs([30] * 3)[0], checkpoint=tmp_path)
     assert not (tmp_path / "rounds.npz").exists()
