@@ -17,7 +17,7 @@ def summary_of(*levels, **fields):
         "answer_level": len(levels) - 1,
         "features": "",
         "settings": {},
-        "trust": Trust(1.0, 1.0),
+        "trust": Trust(1.0, 1.0, 1.0, "clear"),
     }
     lists = "nearest", "retired", "user_named", "changes", "schema", "rounds", "notes"
     return Summary(levels=list(levels), **{name: [] for name in lists} | defaults | fields)
