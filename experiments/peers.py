@@ -5,7 +5,6 @@ from scipy import sparse
 from sklearn.cluster import HDBSCAN, AgglomerativeClustering, KMeans
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
-from sknetwork.clustering import Leiden
 
 from kingdra_tf.graph.neighbours import Neighbourhood
 
@@ -17,14 +16,17 @@ MIN_CLUSTER_SHARE = 0.005  # HDBSCAN's own minimum of 5 rows makes hundreds of c
 
 def peer_partitions(rows: np.ndarray, n_clusters: int, seed: int) -> dict[str, np.ndarray]:
     """By peer. Rows that one leaves out as noise are in a cluster of their own, -1."""
-    from evoc import EVoC  # These two take seconds to import, and are optional.
+    import igraph
+    from evoc import EVoC  # These take seconds to import, and are optional.
     from umap import UMAP
 
     if rows.shape[1] > MAX_WIDTH:
         rows = PCA(MAX_WIDTH, random_state=seed).fit_transform(rows)
     rows = np.ascontiguousarray(rows, np.float32)
     layout = UMAP(n_components=LAYOUT_WIDTH, min_dist=0.0).fit_transform(rows)
-    graph = sparse.csr_matrix(Neighbourhood.of(rows, NEIGHBOURS).wide_graph(NEIGHBOURS))
+    edges = sparse.triu(Neighbourhood.of(rows, NEIGHBOURS).wide_graph(NEIGHBOURS))
+    graph = igraph.Graph(len(rows), np.c_[edges.row, edges.col].tolist())
+    leiden = graph.community_leiden("modularity", weights=edges.data.tolist()).membership
 
     def kmeans(rows: np.ndarray) -> np.ndarray:
         return KMeans(n_clusters, n_init=3, random_state=seed).fit_predict(rows)
@@ -36,7 +38,7 @@ def peer_partitions(rows: np.ndarray, n_clusters: int, seed: int) -> dict[str, n
     smallest = max(5, int(MIN_CLUSTER_SHARE * len(rows)))
     partitions = (
         *(kmeans(rows), AgglomerativeClustering(n_clusters).fit_predict(rows), mixture(rows)),
-        *(kmeans(layout), mixture(layout), Leiden(random_state=seed).fit_predict(graph)),
+        *(kmeans(layout), mixture(layout), np.array(leiden)),
         HDBSCAN(smallest, min_samples=5, copy=True).fit_predict(layout),
         EVoC(random_state=seed).fit_predict(rows),
     )

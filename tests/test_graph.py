@@ -10,12 +10,13 @@ from scipy.spatial.distance import cdist
 from kingdra_tf.graph import cuts, neighbours
 from kingdra_tf.graph.coarse import CoarseGraph, smooth_partition, vote_among_neighbours
 from kingdra_tf.graph.hierarchy import Hierarchy, communities
-from kingdra_tf.graph.levels import nest_levels
+from kingdra_tf.graph.levels import choose_levels, nest_levels
 from kingdra_tf.graph.neighbours import Neighbourhood, nearest
 from kingdra_tf.graph.partitions import fill_empty, group_means, group_medians, match, overlaps
 from kingdra_tf.graph.repeats import distinct_rows, find_bursts, merge_repeats
 from kingdra_tf.graph.start import weighted_vote
 from kingdra_tf.graph.steering import steer
+from kingdra_tf.metrics import accuracy
 from kingdra_tf.model.trust import group_quality, most_confused
 from tests.helpers import are_nested, blobs, same_groups
 
@@ -183,3 +184,12 @@ def test_a_whole_group_has_a_higher_quality_than_a_slice_of_one():
     sliced = groups + groups * (rows[:, 0] > np.median(rows[groups == 1, 0]))
     quality = group_quality(Neighbourhood.of(rows, 20), sliced, np.c_[groups, sliced])
     assert 1 >= quality[0] > quality[1:].max() > 0
+
+
+def test_groups_that_no_edge_joins_are_joined_by_distance():
+    rng, kind = np.random.default_rng(0), np.arange(540) % 9
+    centres = 60 * rng.normal(size=(3, 8)).repeat(3, axis=0) + 8 * rng.normal(size=(9, 8))
+    rows = (centres[kind] + rng.normal(size=(540, 8))).astype(np.float32)
+    answer, others = choose_levels(Neighbourhood.of(rows, 20))
+    assert answer == 9
+    assert any(accuracy(kind // 3, level) == 1 for level in others)

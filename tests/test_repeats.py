@@ -38,11 +38,7 @@ def test_many_tight_groups_are_a_level():
 @pytest.mark.parametrize(
     ("data", "labels"),
     [
-        pytest.param(
-            np.repeat([[0, 0], [5, 5], [9, 0]], 200, axis=0),
-            np.repeat([0, 1, 2], 200),
-            marks=pytest.mark.xfail(reason="the first column gets no weight", strict=True),
-        ),
+        (np.repeat([[0, 0], [5, 5], [9, 0]], 200, axis=0), np.repeat([0, 1, 2], 200)),
         ([[0, 0], [0, 1], [9, 9], [9, 8]], [0, 0, 1, 1]),
         (["lost my card", "late parcel", "wrong size", "need a refund"] * 30, [0, 1, 2, 3] * 30),
     ],

@@ -161,7 +161,11 @@ def weigh_columns(
     unrelated = others_speak & (evidence < chance)
     # However light, a column of a few values cuts the rows into that many separate sheets.
     stepped = [len(np.unique(column)) <= MAX_LEVELS for column in numbers.T]
-    weights[unrelated & np.array(stepped + [True] * len(categories), bool)] = 0
+    idle = unrelated & np.array(stepped + [True] * len(categories), bool)
+    # Unless the other columns have few values too: then it may be all that tells two groups apart.
+    rest = np.hstack([numbers, *blocks])[:, ~np.isin(column_of, np.flatnonzero(idle))]
+    if idle.any() and len(np.unique(rest, axis=0)) > MAX_LEVELS:
+        weights[idle] = 0
     # The gap between two categories is of our making, and the graph would take it for a real one.
     # So categories are lightened as far as the numbers have more to say.
     share = np.sum(weights[n_numbers:] ** 2) / np.sum(weights**2 + 1e-12)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from sklearn.metrics import euclidean_distances
 from sknetwork.clustering import Louvain
 
 from kingdra_tf.graph import cuts
-from kingdra_tf.graph.partitions import renumber
+from kingdra_tf.graph.partitions import group_means, renumber
 
 LEAF_RESOLUTION = 10.0  # Ten times plain modularity's, so that a leaf seldom mixes two classes.
 MAX_LEAVES = 2_000  # As many clusters as a fit may have.
@@ -25,18 +26,28 @@ class Hierarchy:
     merges: np.ndarray
 
     @classmethod
-    def of(cls, graph: sparse.csr_array, leaf_of: np.ndarray | None = None) -> "Hierarchy":
+    def of(
+        cls,
+        graph: sparse.csr_array,
+        leaf_of: np.ndarray | None = None,
+        rows: np.ndarray | None = None,
+    ) -> "Hierarchy":
         """Merges the pair that is linked most over chance, until one group is left.
 
         Args:
             leaf_of: The groups to start from; by default, small Louvain communities.
+            rows: Among groups that no edge joins, the nearest go first; without rows, the smallest.
         """
         if leaf_of is None:
             leaf_of = communities(graph)
         between = cuts.contract(graph, leaf_of)
         volumes = between.sum(axis=1) + cuts.TINY
-        # Among groups that no edge joins, the smallest go first.
-        between += 1e-9 * between.mean()
+        faint = 1e-9 * between.mean()
+        if rows is not None:
+            squares = euclidean_distances(group_means(rows, leaf_of), squared=True) + cuts.TINY
+            sizes = np.outer(volumes, volumes) / volumes.mean() ** 2
+            faint = faint * sizes / (squares / squares.mean() + 1e-4)
+        between += faint
         links, merges = between / volumes / volumes[:, None], []
         np.fill_diagonal(links, -np.inf)
         for _ in range(len(links) - 1):

@@ -33,6 +33,7 @@ MISSED_WEIGHT = 20  # The next split would part two large groups with a valley b
 FINER_FACTORS, WINDOW = (1.75, 3.0), 1.12
 MIN_FINER_VALLEY = 0.03
 MIN_COARSER_FACTOR = 1.5
+DISTANCE_GAP_WEIGHT = 40  # Halving the distance outweighs any gain in spread past two groups.
 MIN_ROWS_PER_BURST = 5  # On average. Then the bursts themselves are a level.
 FEW_VALUES = 12  # No more distinct values than this, each repeated, are each a cluster.
 
@@ -45,11 +46,13 @@ class Splits:
         between: The share of the edge weight that it cuts.
         volumes: [splits, 2], the two sides' shares of the edge weight.
         valleys: The depth of the valley between the sides, from 0 to 1.
+        distances: Between the sides' centres.
     """
 
     between: np.ndarray
     volumes: np.ndarray
     valleys: np.ndarray
+    distances: np.ndarray
 
     @classmethod
     def of(cls, tree: Hierarchy, graph: sparse.csr_array, rows: np.ndarray) -> "Splits":
@@ -59,16 +62,17 @@ class Splits:
         sizes = np.cumsum(np.bincount(tree.leaf_of))[:-1]
         members = np.split(np.argsort(tree.leaf_of, kind="stable"), sizes)
         for kept, gone in tree.merges:
-            sides = (
+            first, second = (
                 rows[own[sample_rows(len(own), VALLEY_ROWS)]]
                 for own in (members[kept], members[gone])
             )
-            found.append((2 * between[kept, gone], volumes[kept], volumes[gone], valley(*sides)))
+            gap = valley(first, second), np.linalg.norm(first.mean(axis=0) - second.mean(axis=0))
+            found.append((2 * between[kept, gone], volumes[kept], volumes[gone], *gap))
             between[kept] = between[:, kept] = between[kept] + between[gone]
             volumes[kept] += volumes[gone]
             members[kept] = np.r_[members[kept], members[gone]]
-        table = np.array(found[::-1]).reshape(-1, 4)
-        return cls(table[:, 0], table[:, 1:3], table[:, 3])
+        table = np.array(found[::-1]).reshape(-1, 5)
+        return cls(table[:, 0], table[:, 1:3], table[:, 3], table[:, 4])
 
     def scores(self) -> np.ndarray:
         """For each split, how good it is to stop after it."""
@@ -103,7 +107,7 @@ def choose_levels(near: Neighbourhood) -> tuple[int, np.ndarray]:
     wide = near.wide_graph(int(np.clip(n_samples // ROWS_PER_NEIGHBOUR, 2, MAX_WIDTH)))
     narrow = near.narrow_graph()
     graph = (1 - NARROW_SHARE) * wide / wide.sum() + NARROW_SHARE * narrow / narrow.sum()
-    tree = Hierarchy.of(graph)
+    tree = Hierarchy.of(graph, rows=near.rows)
     splits = Splits.of(tree, graph, near.rows)
     answer = int(splits.scores().argmax()) + 2 if tree.n_leaves > 1 else 1
     if answer == 1 or not has_structure(near, tree.partition(answer)):
@@ -116,6 +120,9 @@ def choose_levels(near: Neighbourhood) -> tuple[int, np.ndarray]:
 def _other_counts(splits: Splits, answer: int) -> list[int]:
     """The most useful first."""
     scores, counts = splits.scores(), np.arange(len(splits.valleys)) + 2
+    # The graph says nothing of groups that no edge joins, so a drop in distance marks a level.
+    drops = -np.diff(np.log(splits.distances + cuts.TINY))
+    scores[:-1] += DISTANCE_GAP_WEIGHT * drops * (np.cumsum(splits.between)[:-1] < CUT_FLOOR)
 
     def best(low: float, high: float) -> list[int]:
         inside = (counts >= low) & (counts <= high)
@@ -133,7 +140,10 @@ def _other_counts(splits: Splits, answer: int) -> list[int]:
 
 
 def nest_levels(
-    graph: sparse.csr_array, clusters: np.ndarray, others: np.ndarray | None
+    graph: sparse.csr_array,
+    clusters: np.ndarray,
+    others: np.ndarray | None,
+    rows: np.ndarray | None = None,
 ) -> tuple[np.ndarray, int]:
     """Levels like `others` that nest with `clusters`, [levels, samples], and the clusters' place.
 
@@ -141,7 +151,7 @@ def nest_levels(
     """
     count, levels = clusters.max() + 1, [clusters]
     by_size = sorted([] if others is None else others, key=np.max)
-    tree = Hierarchy.of(graph, clusters) if by_size else None
+    tree = Hierarchy.of(graph, clusters, rows) if by_size else None
     for other in by_size:
         if (
             other.max() + 1 > count

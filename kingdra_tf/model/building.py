@@ -79,7 +79,7 @@ def build_model(
     backing = support(clusters, opinions, n_clusters)
     graph = near.wide_graph(min(graph_width(len(clusters), n_clusters), QUALITY_NEIGHBOURS))
     trust = Trust.measure(near, clusters, opinions, float(backing.mean()))
-    levels, answer_level = nest_levels(graph, clusters, prepared.other_levels)
+    levels, answer_level = nest_levels(graph, clusters, prepared.other_levels, near.rows)
 
     ceiling = BELIEF_WITHOUT_STRUCTURE if trust.level == "none" else 1.0
     residual = Residual.fit(vectors, rows)
