@@ -17,6 +17,8 @@ def summary_of(*levels, **fields):
         "answer_level": len(levels) - 1,
         "features": "",
         "settings": {},
+        "n_columns": 0,
+        "column_names": [],
         "trust": Trust(1.0, 1.0, 1.0, "clear"),
     }
     lists = "nearest", "retired", "user_named", "changes", "schema", "rounds", "notes"
