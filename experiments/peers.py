@@ -11,6 +11,7 @@ from kingdra_tf.graph.neighbours import Neighbourhood
 WITH_K = ("k-means", "Ward", "Gaussian mixture", "UMAP + k-means", "UMAP + mixture")
 WITHOUT_K = ("Leiden", "UMAP + HDBSCAN", "EVōC")
 MAX_WIDTH, LAYOUT_WIDTH, NEIGHBOURS = 128, 10, 15
+EVOC_MIN_WIDTH = 4
 MIN_CLUSTER_SHARE = 0.005  # HDBSCAN's own minimum of 5 rows makes hundreds of clusters.
 
 
@@ -35,11 +36,12 @@ def peer_partitions(rows: np.ndarray, n_clusters: int, seed: int) -> dict[str, n
         model = GaussianMixture(n_clusters, reg_covar=1e-3 * rows.var(), random_state=seed)
         return model.fit_predict(rows.astype(np.float64))
 
+    padding = max(EVOC_MIN_WIDTH - rows.shape[1], 0)
     smallest = max(5, int(MIN_CLUSTER_SHARE * len(rows)))
     partitions = (
         *(kmeans(rows), AgglomerativeClustering(n_clusters).fit_predict(rows), mixture(rows)),
         *(kmeans(layout), mixture(layout), np.array(leiden)),
         HDBSCAN(smallest, min_samples=5, copy=True).fit_predict(layout),
-        EVoC(random_state=seed).fit_predict(rows),
+        EVoC(random_state=seed).fit_predict(np.pad(rows, [(0, 0), (0, padding)])),
     )
     return dict(zip((*WITH_K, *WITHOUT_K), partitions, strict=True))

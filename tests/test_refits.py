@@ -72,13 +72,12 @@ def test_a_retired_number_has_no_row_and_no_probability(corrected, tmp_path):
 
 
 def test_a_later_fit_keeps_numbers_names_and_corrections_and_adds_the_new_group(corrected, later):
-    assert set(np.flatnonzero(later.labels_[FIRST] != corrected.labels_)) <= {MOVED}
+    np.testing.assert_array_equal(later.labels_[FIRST], corrected.labels_)
     assert set(later.labels_[GROUPS == 5]) == {5}
     assert (later.summary_.names[1], later.summary_.names[4]) == ("Kept", "Typed in")
     assert statuses(later) == {0: "kept", 1: "kept", 2: "kept", 4: "kept", 5: "new"}
 
 
-@pytest.mark.xfail(reason="a later fit may lose 1% of a cluster's rows, and this can be one")
 def test_a_later_fit_keeps_a_row_that_was_moved_away_from_all_its_neighbours(later):
     assert later.labels_[FIRST[MOVED]] == 2
 

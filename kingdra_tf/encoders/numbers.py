@@ -158,7 +158,7 @@ def weigh_columns(
     weights = np.sqrt(signal / (signal + HALF_WEIGHT_SHARE)) * within
 
     others_speak = bool(texts) or evidence.max() > chance + HALF_WEIGHT_SHARE / 2
-    unrelated = others_speak & (evidence < chance)
+    unrelated = (others_speak and n_samples >= relevance.MIN_ROWS) & (evidence < chance)
     # However light, a column of a few values cuts the rows into that many separate sheets.
     stepped = [len(np.unique(column)) <= MAX_LEVELS for column in numbers.T]
     idle = unrelated & np.array(stepped + [True] * len(categories), bool)

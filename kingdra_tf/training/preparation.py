@@ -26,6 +26,7 @@ MAX_CROSSING_RATIO, CROSSING_FLOOR = 3, 0.02
 MAX_CROSSING = 0.5  # Past this share, even the nearest neighbour is no guide.
 MAX_NOISE_UNIT = 1.0  # Random rows lie at 2, and no neighbours should be as far apart.
 MAX_SETTLED_CONDUCTANCE = 0.003  # A cluster that loses no more edges needs no second opinion.
+ALONE = 0.35  # Of its neighbours. A moved row takes one or two of them along.
 MIN_EPOCH = 64  # Rows. Batch statistics of fewer are too rough.
 NEIGHBOURHOOD = ("found", "distances", "weights", "isolated")
 
@@ -200,10 +201,12 @@ def _from_previous(
         )
     labels[is_known] = match(prepared.known, labels, len(numbers))[prepared.known[is_known]]
     present, labels = np.unique(labels, return_inverse=True)
+    # A row that sides with few of its neighbours may have been moved there in an earlier fit.
+    is_alone = (labels[near.found[:, :LOSS_NEIGHBOURS]] == labels[:, None]).mean(axis=1) < ALONE
     return replace(
         prepared,
         numbers=numbers[present],
-        known=np.where(is_moved | is_known, labels, UNLABELLED),
+        known=np.where(is_moved | is_known | is_alone, labels, UNLABELLED),
         settled=labels,
         starts=np.tile(labels, (recipe.members, 1)),
         candidates=find_start(near, len(present), 1, seed).candidates,
