@@ -27,6 +27,9 @@ LINK_GAP_WEIGHT, LINK_FLOOR = (
 )  # The next split would part far closer groups than the last.
 CUT_GAP_WEIGHT, CUT_FLOOR = 6, 0.002  # The next split would multiply the cut.
 SLICE_WEIGHT, REAL_VALLEY = 10, 0.15  # Splits with a shallower valley only slice a solid cloud.
+SPECTRAL_WEIGHT, SPECTRAL_FLOOR = 45, 0.004
+TOUCHING_RATE = 0.015  # The share of its walks that a group loses at each step.
+FEW_EIGENVALUES = 5  # The first few lie far apart in any graph, so their gaps count for less.
 CHEAP_LINK = 0.1  # Of chance.
 MISSED_WEIGHT = 20  # The next split would part two large groups with a valley between them.
 # Finer levels lie about this many times the answer. Classes often have two or three kinds each.
@@ -109,17 +112,33 @@ def choose_levels(near: Neighbourhood) -> tuple[int, np.ndarray]:
     graph = (1 - NARROW_SHARE) * wide / wide.sum() + NARROW_SHARE * narrow / narrow.sum()
     tree = Hierarchy.of(graph, rows=near.rows)
     splits = Splits.of(tree, graph, near.rows)
-    answer = int(splits.scores().argmax()) + 2 if tree.n_leaves > 1 else 1
+    scores = splits.scores() + SPECTRAL_WEIGHT * _spectral_gaps(wide, tree.leaf_of)
+    answer = int(scores.argmax()) + 2 if tree.n_leaves > 1 else 1
     if answer == 1 or not has_structure(near, tree.partition(answer)):
         return n_samples if all_repeated else 1, none
-    others = [tree.partition(count) for count in _other_counts(splits, answer)]
+    others = [tree.partition(count) for count in _other_counts(splits, scores, answer)]
     others = [singles, *others] if all_repeated else others
     return answer, np.array(others[: MAX_LEVELS - 1], int).reshape(-1, n_samples)
 
 
-def _other_counts(splits: Splits, answer: int) -> list[int]:
+def _spectral_gaps(graph: sparse.csr_array, leaf_of: np.ndarray) -> np.ndarray:
+    """For K from 2: how much more slowly a random walk leaves K groups than any further one.
+
+    Unlike the tree's own gaps, these do not hang on the order of its merges.
+    """
+    between = cuts.contract(graph, leaf_of)
+    scale = (between.sum(axis=1) + cuts.TINY) ** -0.5
+    rates = 1 - np.linalg.eigvalsh(scale[:, None] * between * scale)[::-1]
+    gaps = np.diff(np.log(rates.clip(0) + SPECTRAL_FLOOR), append=np.nan)[1:]
+    counts = np.arange(len(gaps)) + 2
+    # Where walks hardly ever leave, the tree has the gap already, or the groups are arcs of a ring.
+    touching = rates[1:] ** 2 / (rates[1:] ** 2 + TOUCHING_RATE**2)
+    return np.nan_to_num(gaps) * touching * counts / (counts + FEW_EIGENVALUES)
+
+
+def _other_counts(splits: Splits, scores: np.ndarray, answer: int) -> list[int]:
     """The most useful first."""
-    scores, counts = splits.scores(), np.arange(len(splits.valleys)) + 2
+    scores, counts = scores.copy(), np.arange(len(splits.valleys)) + 2
     # The graph says nothing of groups that no edge joins, so a drop in distance marks a level.
     drops = -np.diff(np.log(splits.distances + cuts.TINY))
     scores[:-1] += DISTANCE_GAP_WEIGHT * drops * (np.cumsum(splits.between)[:-1] < CUT_FLOOR)
