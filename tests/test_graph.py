@@ -1,11 +1,14 @@
 """The graph code, on graphs small enough to work by hand."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from sklearn.datasets import make_circles, make_moons
 
 from kingdra_tf.graph import cuts, neighbours
 from kingdra_tf.graph.coarse import CoarseGraph, smooth_partition, vote_among_neighbours
@@ -193,3 +196,9 @@ def test_groups_that_no_edge_joins_are_joined_by_distance():
     answer, others = choose_levels(Neighbourhood.of(rows, 20))
     assert answer == 9
     assert any(accuracy(kind // 3, level) == 1 for level in others)
+
+
+@pytest.mark.parametrize("make", [make_moons, partial(make_circles, factor=0.5)])
+def test_curved_pieces_are_not_cut_into_arcs(make):
+    rows = make(800, noise=0.04, random_state=0)[0].astype(np.float32)
+    assert choose_levels(Neighbourhood.of(rows, 20))[0] == 2

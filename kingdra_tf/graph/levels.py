@@ -28,8 +28,10 @@ LINK_GAP_WEIGHT, LINK_FLOOR = (
 CUT_GAP_WEIGHT, CUT_FLOOR = 6, 0.002  # The next split would multiply the cut.
 SLICE_WEIGHT, REAL_VALLEY = 10, 0.15  # Splits with a shallower valley only slice a solid cloud.
 SPECTRAL_WEIGHT, SPECTRAL_FLOOR = 45, 0.004
-TOUCHING_RATE = 0.015  # The share of its walks that a group loses at each step.
+TOUCHING_RATE = 0.008  # The share of its walks that a group loses at each step.
 FEW_EIGENVALUES = 5  # The first few lie far apart in any graph, so their gaps count for less.
+# Large pieces that no edge joins are the answer, unless one has a deeper valley than a curve fakes.
+PIECES_WEIGHT, PIECE_CUT, CURVE_VALLEY = 30, 0.0005, 0.5
 CHEAP_LINK = 0.1  # Of chance.
 MISSED_WEIGHT = 20  # The next split would part two large groups with a valley between them.
 # Finer levels lie about this many times the answer. Classes often have two or three kinds each.
@@ -89,6 +91,8 @@ class Splits:
         is_cheap = (1 - self.between / spread / CHEAP_LINK).clip(0)
         slices = entropy * (1 - self.valleys / REAL_VALLEY).clip(0) * (1 + is_cheap)
         sizeable = (self.volumes.min(axis=1) * (np.arange(len(cut)) + 2)).clip(max=1)
+        next_valleys = np.append((sizeable * self.valleys)[1:], 0)
+        are_pieces = np.exp(-cut / PIECE_CUT) * (2 * np.cumsum(spread)).clip(max=1)
         return (
             SPREAD_WEIGHT * np.cumsum(spread)
             - CUT_WEIGHT * cut
@@ -96,7 +100,8 @@ class Splits:
             + LINK_GAP_WEIGHT * (next_links - links)
             + CUT_GAP_WEIGHT * np.log((next_cut + CUT_FLOOR) / (cut + CUT_FLOOR))
             - SLICE_WEIGHT * np.cumsum(slices)
-            - MISSED_WEIGHT * np.append((sizeable * self.valleys)[1:], 0)
+            - MISSED_WEIGHT * next_valleys
+            + PIECES_WEIGHT * are_pieces * (1 - next_valleys / CURVE_VALLEY).clip(0)
         )
 
 
