@@ -168,13 +168,16 @@ class Anchors(FittedLayer):
         """The mean distance to the nearest anchors of the row's own cluster, and the nearest."""
         others = FAR * tf.cast(clusters[:, None] != self.cluster.value, tf.float32)
         closest, which = tf.math.top_k(-squares - others, min(self.n_near, self.n_anchors))
-        counted = tf.cast(closest >= closest[:, :1] - FAR / 2, tf.float32)
-        distances = tf.sqrt(tf.gather(squares, which, batch_dims=1))
+        counted = tf.cast(closest >= closest[:, :1] - FAR / 2, tf.float64)
+        # In float32, a root or a logarithm rounds differently by its place in the batch.
+        distances = tf.sqrt(tf.cast(tf.gather(squares, which, batch_dims=1), tf.float64))
         return tf.reduce_sum(counted * distances, 1) / tf.reduce_sum(counted, 1), which[:, 0]
 
     def _log(self, distances: tf.Tensor) -> tf.Tensor:
         """With a floor, since being right on an anchor makes a row no more typical."""
-        return tf.math.log(distances + self.reach.value[1])
+        return tf.cast(
+            tf.math.log(distances + tf.cast(self.reach.value[1], tf.float64)), tf.float32
+        )
 
 
 def _cells(rows: np.ndarray, counts: np.ndarray, leaves: np.ndarray) -> np.ndarray:
