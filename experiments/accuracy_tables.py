@@ -181,11 +181,4 @@ def tables() -> dict[str, str]:
         "verdicts": _verdicts(),
         "names": _by_set("names", "Names nearest to their class", "accuracy"),
         "steered": _by_set("steered", "Logistic regression | Steered", "logistic", "accuracy"),
-        "new_data": _by_set(
-            "new_data",
-            "Train split | Test split | Unseen class, AUC",
-            "train",
-            "test",
-            "unseen_class_auc",
-        ),
     }

@@ -73,7 +73,7 @@ def scale_tables() -> dict[str, str]:
             f["encode"],
             f["start"],
             f["train"],
-            f["assign"] + f["name"],
+            f["assign"] + f.get("name", 0),
         )
         return [f"{part:.1f}" for part in (*parts, f["export"], f["report"], written)]
 
