@@ -116,10 +116,12 @@ def choose_levels(near: Neighbourhood) -> tuple[int, np.ndarray]:
     narrow = near.narrow_graph()
     graph = (1 - NARROW_SHARE) * wide / wide.sum() + NARROW_SHARE * narrow / narrow.sum()
     tree = Hierarchy.of(graph, rows=near.rows)
+    if tree.n_leaves == 1:
+        return n_samples if all_repeated else 1, none
     splits = Splits.of(tree, graph, near.rows)
     scores = splits.scores() + SPECTRAL_WEIGHT * _spectral_gaps(wide, tree.leaf_of)
-    answer = int(scores.argmax()) + 2 if tree.n_leaves > 1 else 1
-    if answer == 1 or not has_structure(near, tree.partition(answer)):
+    answer = int(scores.argmax()) + 2
+    if not has_structure(near, tree.partition(answer)):
         return n_samples if all_repeated else 1, none
     others = [tree.partition(count) for count in _other_counts(splits, scores, answer)]
     others = [singles, *others] if all_repeated else others

@@ -156,12 +156,14 @@ class Anchors(FittedLayer):
         distance = tf.norm(rows - tf.gather(self.centres.value, nearest), axis=1)
         belief = tf.sigmoid((halfway - distance) / width) * tf.gather(self.support.value, nearest)
         near, own = self._near(squares + residuals[:, None], clusters)
-        typicality = (tf.gather(self.usual.value, clusters) - self._log(near)) / self.spread.value
+        usual, spread = (tf.cast(v.value, tf.float64) for v in (self.usual, self.spread))
+        typicality = tf.cast((tf.gather(usual, clusters) - self._log(near)) / spread, tf.float32)
         return tf.maximum(belief, MIN_BELIEF), typicality, tf.gather(self.leaf.value, own)
 
     def _squares(self, rows: tf.Tensor) -> tf.Tensor:
         centres = self.centres.value
-        lengths = tf.reduce_sum(rows**2, axis=1, keepdims=True) + tf.reduce_sum(centres**2, axis=1)
+        lengths = tf.reduce_sum(tf.square(rows), axis=1, keepdims=True)
+        lengths += tf.reduce_sum(tf.square(centres), axis=1)
         return tf.nn.relu(lengths - 2 * tf.matmul(rows, centres, transpose_b=True))
 
     def _near(self, squares: tf.Tensor, clusters: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -169,15 +171,13 @@ class Anchors(FittedLayer):
         others = FAR * tf.cast(clusters[:, None] != self.cluster.value, tf.float32)
         closest, which = tf.math.top_k(-squares - others, min(self.n_near, self.n_anchors))
         counted = tf.cast(closest >= closest[:, :1] - FAR / 2, tf.float64)
-        # In float32, a root or a logarithm rounds differently by its place in the batch.
+        # In float32, roots, logarithms and quotients round differently by their place in the batch.
         distances = tf.sqrt(tf.cast(tf.gather(squares, which, batch_dims=1), tf.float64))
         return tf.reduce_sum(counted * distances, 1) / tf.reduce_sum(counted, 1), which[:, 0]
 
     def _log(self, distances: tf.Tensor) -> tf.Tensor:
         """With a floor, since being right on an anchor makes a row no more typical."""
-        return tf.cast(
-            tf.math.log(distances + tf.cast(self.reach.value[1], tf.float64)), tf.float32
-        )
+        return tf.math.log(distances + tf.cast(self.reach.value[1], tf.float64))
 
 
 def _cells(rows: np.ndarray, counts: np.ndarray, leaves: np.ndarray) -> np.ndarray:

@@ -32,8 +32,8 @@ class Residual(FittedLayer):
         return cls(fit_pca(vectors[some], n_axes), float(weight))
 
     def call(self, vectors: tf.Tensor) -> tf.Tensor:
-        total = tf.reduce_sum((vectors - self.projection.mean.value) ** 2, axis=1)
-        explained = tf.reduce_sum(self.projection.call(vectors) ** 2, axis=1)
+        total = tf.reduce_sum(tf.square(vectors - self.projection.mean.value), axis=1)
+        explained = tf.reduce_sum(tf.square(self.projection.call(vectors)), axis=1)
         return self.weight * tf.nn.relu(total - explained)
 
     def apply(self, vectors: np.ndarray) -> np.ndarray:
