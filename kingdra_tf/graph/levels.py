@@ -10,21 +10,20 @@ from kingdra_tf.arrays import sample_rows
 from kingdra_tf.graph import cuts
 from kingdra_tf.graph.hierarchy import MAX_LEAVES, Hierarchy
 from kingdra_tf.graph.neighbours import Neighbourhood
-from kingdra_tf.graph.partitions import one_hot, overlaps, renumber
+from kingdra_tf.graph.partitions import group_members, one_hot, overlaps, renumber
 from kingdra_tf.graph.separation import has_structure, valley
 
 MAX_LEVELS = 4
 MAX_WIDTH, ROWS_PER_NEIGHBOUR = 15, 20
 NARROW_SHARE = 0.8  # Of the graph's weight: narrow edges find thin shapes, wide ones tie them up.
 VALLEY_ROWS = 600  # On each side of a split.
-# The score's weights were fitted together, for AMI on some hundred labelled tasks, then rounded
-# toward more clusters, since a user can merge more easily than split.
+# The score's weights were chosen by AMI on some hundred labelled tasks, and lean toward more
+# clusters, since a user can merge more easily than split. Those for pieces and distances were set
+# on made-up shapes.
 SPREAD_WEIGHT, CUT_WEIGHT = 60, 70  # Together, about modularity.
 ENTROPY_WEIGHT = 1
-LINK_GAP_WEIGHT, LINK_FLOOR = (
-    10,
-    0.005,
-)  # The next split would part far closer groups than the last.
+# The next split would part far closer groups than the last.
+LINK_GAP_WEIGHT, LINK_FLOOR = 10, 0.005
 CUT_GAP_WEIGHT, CUT_FLOOR = 6, 0.002  # The next split would multiply the cut.
 SLICE_WEIGHT, REAL_VALLEY = 10, 0.15  # Splits with a shallower valley only slice a solid cloud.
 SPECTRAL_WEIGHT, SPECTRAL_FLOOR = 45, 0.004
@@ -64,8 +63,7 @@ class Splits:
         between = cuts.contract(graph, tree.leaf_of)
         between /= between.sum()
         volumes, found = between.sum(axis=1), []
-        sizes = np.cumsum(np.bincount(tree.leaf_of))[:-1]
-        members = np.split(np.argsort(tree.leaf_of, kind="stable"), sizes)
+        members = group_members(tree.leaf_of)
         for kept, gone in tree.merges:
             first, second = (
                 rows[own[sample_rows(len(own), VALLEY_ROWS)]]

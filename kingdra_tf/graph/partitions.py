@@ -18,10 +18,15 @@ def group_means(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return (one_hot(labels).T @ rows) / np.bincount(labels).clip(1)[:, None].astype(np.float32)
 
 
+def group_members(labels: np.ndarray, n_groups: int = 0) -> list[np.ndarray]:
+    """Each group's row numbers, in rising order."""
+    ends = np.cumsum(np.bincount(labels, minlength=n_groups))[:-1]
+    return np.split(np.argsort(labels, kind="stable"), ends)
+
+
 def group_medians(values: np.ndarray, labels: np.ndarray, n_groups: int = 0) -> np.ndarray:
     """[groups]; zero for a group without rows."""
-    ends = np.cumsum(np.bincount(labels, minlength=n_groups))[:-1]
-    groups = np.split(values[np.argsort(labels)], ends)
+    groups = (values[own] for own in group_members(labels, n_groups))
     return np.array([np.median(group) if len(group) else 0.0 for group in groups])
 
 

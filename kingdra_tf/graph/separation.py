@@ -5,7 +5,7 @@ import numpy as np
 from kingdra_tf.arrays import sample_rows
 from kingdra_tf.graph.candidates import principal_components
 from kingdra_tf.graph.neighbours import Neighbourhood, nearest
-from kingdra_tf.graph.partitions import group_means, renumber
+from kingdra_tf.graph.partitions import group_means, group_members, renumber
 
 HALF_WINDOW = 0.15  # On the line from one centre, at 0, to the other, at 1.
 MEASURED_ROWS, MAX_VALLEY_ROWS = 30_000, 2_000
@@ -61,7 +61,7 @@ def nearest_clusters(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def separation(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """For each cluster, the depth of the valley toward its nearest, from 0 to 1."""
-    members = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+    members = group_members(labels)
     members = [own[sample_rows(len(own), MAX_VALLEY_ROWS)] for own in members]
     others = nearest_clusters(rows, labels)
     return np.array(
