@@ -98,6 +98,8 @@ def fit(samples: Samples, job: Job, context: RunContext) -> tuple[Assigner, Summ
 
     with context.timed("train"):
         data = prepared.training_set(np.stack(views), recipe)
+        if recipe.published_order and samples.published_places is not None:
+            data = replace(data, places=samples.published_places[used][prepared.firsts])
         trainer = Trainer(data, len(prepared.numbers), recipe, job.seed, workers)
         rounds = _train(
             trainer, context, lambda done: job.on_round(done.for_rows(used, prepared.row_of))

@@ -21,17 +21,12 @@ class Column:
     """
     Attributes:
         load: From the `--data` folder to labelled samples.
-        recipe: The ladder rows' settings. Its encoder makes the features for every row, and the
-            rows are shuffled unless it asks for them in order.
+        recipe: The ladder rows' settings. Its encoder makes the features for every row.
     """
 
     title: str
     load: Callable[[Path], Samples]
     recipe: Recipe
-
-    def samples(self, folder: Path) -> Samples:
-        samples = self.load(folder)
-        return data_sets.shuffled(samples) if self.recipe.shuffle else samples
 
     def features(self, samples: Samples) -> np.ndarray:
         name = "none" if samples.kind == "vectors" else self.recipe.encoder
@@ -54,11 +49,11 @@ COLUMNS = {
         ("20news", "20 Newsgroups"),
     )
 } | {
-    # As the authors' code reads it. Neighbouring rows share a style, which the ladder rows exploit.
-    "mnist_in_order": Column(
-        "MNIST, file order",
-        lambda folder: data_sets.arrays(folder / "mnist.npz"),
-        resolve("paper-mnist", {"shuffle": False}),
+    # The ladder rows owe much to the order of MNIST's file. This column does without it.
+    "mnist_shuffled": Column(
+        "MNIST, shuffled",
+        partial(_named, "mnist"),
+        resolve("paper-mnist", {"published_order": False}),
     ),
     "reuters_r8": Column(
         "Reuters R8 (not the paper's)", data_sets.LOADERS["reuters_r8"], RECIPES["paper-reuters"]

@@ -23,6 +23,7 @@ class Task:
         rows: [samples, features].
         recipe: The paper's settings for this data.
         scratch: A folder for this data and seed, in which methods may keep and share work.
+        published_places: [samples], each row's place in the data set's original file, if known.
     """
 
     rows: np.ndarray
@@ -30,6 +31,7 @@ class Task:
     recipe: Recipe
     seed: int
     scratch: Path
+    published_places: np.ndarray | None = None
 
 
 @dataclass(frozen=True)

@@ -94,9 +94,8 @@ def _from_tfds(name: str) -> Samples:
     except Exception as error:  # Each data set's own code runs here, and fails in its own way.
         raise _failed_download(name, error) from None
 
-    splits = [
-        builder.as_dataset(split=split) for split in sorted(builder.info.splits, reverse=True)
-    ]
+    split_names = sorted(builder.info.splits, reverse=True)
+    splits = [builder.as_dataset(split=split) for split in split_names]
     labelled = [s for s in splits if label and next(iter(s))[label] >= 0]
     labels: list[int] = []
 
@@ -109,7 +108,24 @@ def _from_tfds(name: str) -> Samples:
                 yield from values
 
     samples = from_stream(items())
+    if builder.name == "mnist":  # Many other sets' files are sorted by class.
+        sizes = {split: builder.info.splits[split].num_examples for split in split_names}
+        samples = replace(samples, published_places=_places_before_tfds(sizes))
     if not labelled:
         return samples
     names = np.array([*features[label].names, None], dtype=object)
     return replace(samples, labels=names[labels])
+
+
+def _places_before_tfds(sizes: dict[str, int]) -> np.ndarray:
+    """Each row's place in the splits' original files, laid end to end.
+
+    TFDS serves a split sorted by a hash of each row's key, and MNIST's key is that place.
+    """
+    from tensorflow_datasets.core.hashing import Hasher
+
+    places: list[int] = []
+    for split, size in sizes.items():
+        first, hasher = len(places), Hasher(split)
+        places += [first + place for place in sorted(range(size), key=hasher.hash_key)]
+    return np.array(places)

@@ -37,6 +37,8 @@ class Samples:
         source: The input's name, for the report.
         original: Every column of the user's table as written, for `--write_table` alone.
         files: Each sample's own file, if it has one.
+        published_places: Each row's place in a public data set's original file, if that is known
+            and mixes the classes.
     """
 
     kind: Kind
@@ -51,6 +53,7 @@ class Samples:
     source: str | None = None
     original: pd.DataFrame | None = None
     files: list[Path] | None = None
+    published_places: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         limits.require("rows", len(self))
@@ -87,10 +90,16 @@ class Samples:
             values = [self.values[row] for row in rows]
         else:
             values = self.values.iloc[rows] if self.kind == "table" else self.values[rows]
-        labels = None if self.labels is None else self.labels[rows]
-        shown = None if self.shown is None else self.shown.iloc[rows].reset_index(drop=True)
+        places = self.published_places
         return replace(
-            self, values=values, ids=None, labels=labels, shown=shown, original=None, files=None
+            self,
+            values=values,
+            ids=None,
+            labels=None if self.labels is None else self.labels[rows],
+            shown=None if self.shown is None else self.shown.iloc[rows].reset_index(drop=True),
+            original=None,
+            files=None,
+            published_places=None if places is None else places[rows],
         )
 
     def id_of(self, row: int) -> str:
@@ -121,6 +130,8 @@ class Samples:
         labels = None if self.labels is None else self.labels.tolist()
         facts = self.describe(), self.column, self.chosen, self.ids, labels
         digest = hashlib.sha256(repr(facts).encode())
+        if self.published_places is not None:
+            digest.update(self.published_places.tobytes())
         if self.kind == "images":
             parts: Any = map(self.values.digest, range(len(self)))
         elif self.kind == "texts":

@@ -23,6 +23,7 @@ class TrainingSet:
         known: [samples], a cluster for the few rows whose label the user gave, else -1.
         settled: [samples], a cluster for the rows that must end up in it, else -1.
         repeats: [samples], how often each row is drawn in an epoch; once if None.
+        places: [samples], each row's place in the order that unsupervised passes keep, if any.
     """
 
     views: np.ndarray
@@ -33,6 +34,7 @@ class TrainingSet:
     known: np.ndarray | None = None
     settled: np.ndarray | None = None
     repeats: np.ndarray | None = None
+    places: np.ndarray | None = None
 
     @property
     def rows(self) -> np.ndarray:
@@ -80,6 +82,8 @@ def plan_batches(
     """
     n_views, n_samples, _ = data.views.shape
     count, epoch = n_steps * batch_size, data.epoch
+    if targets is None and data.places is not None:
+        epoch, shuffle = epoch[np.argsort(data.places[epoch], kind="stable")], False
     member_rows, member_noise, member_targets = [], [], []
     for member, rng in enumerate(generators):
         arrange = rng.permutation if shuffle else np.asarray

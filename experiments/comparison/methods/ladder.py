@@ -32,18 +32,19 @@ def schedule(recipe: Recipe, budget: float) -> Settings:
 def ensemble(task: Task, rounds: int = 0, **settings: Any) -> Outcome:
     """The paper's rounds do not depend on how many follow, so a run extends any shorter one."""
     recipe = replace(task.recipe, rounds=rounds, **settings)
+    samples = replace(as_samples(task.rows), published_places=task.published_places)
     first_pass = identity(replace(recipe, rounds=0, epochs=None).as_dict())[:16]
     names = [first_pass, *(f"{first_pass}-{n + 1}x{recipe.epochs}" for n in range(rounds))]
     paths = [task.scratch / name / f"{resume.NAME}.npz" for name in names]
     if not paths[-1].exists() and (shorter := [path for path in paths if path.exists()]):
         # A fit refuses work that is not marked as its own.
         job = Job(recipe, task.n_clusters, task.seed, known_labels={}, on_round=lambda _: None)
-        CheckpointStore(paths[-1].parent).claim(job.identity(as_samples(task.rows)))
+        CheckpointStore(paths[-1].parent).claim(job.identity(samples))
         with atomic_write(paths[-1]) as draft:
             shutil.copy(shorter[-1], draft)
     model = Kingdra(task.n_clusters, recipe=recipe, random_state=task.seed)
     records, began = list[Round](), time.perf_counter()
-    model.fit_assign(task.rows, checkpoint=paths[-1].parent, on_round=records.append)
+    model.fit_assign(samples, checkpoint=paths[-1].parent, on_round=records.append)
     trained = sum(record.seconds for record in records)
     return Outcome(model.labels_, records, max(0, trained - (time.perf_counter() - began)))
 
