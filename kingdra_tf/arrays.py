@@ -8,6 +8,7 @@ from scipy import sparse
 
 CHUNK = 1024
 CHUNK_CELLS = 2**22
+FEW_DIMENSIONS = 32  # Up to here a row's length tells groups apart; past it, its direction does.
 
 
 def chunks(items: Any, size: int = CHUNK) -> list[Any]:

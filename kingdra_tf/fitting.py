@@ -107,7 +107,7 @@ def fit(samples: Samples, job: Job, context: RunContext) -> tuple[Assigner, Summ
         hold_settled_rows(trainer)
 
     with context.timed("assign"):
-        ladder, n_numbers = trainer.local_model(), inherited.next_number if inherited else 0
+        ladder, n_numbers = trainer.finish(), inherited.next_number if inherited else 0
         built = build_model(encoder, scaler, ladder, encoded, views[0], prepared, rounds, n_numbers)
         assignment = Assignment(typed, vectors, *built.assigner.assign(vectors))
         known.place(assignment, built, prepared, used)
@@ -220,11 +220,11 @@ def _train(
         context.progress.log(f"Resuming after round {rounds[-1].number}.")
     for done in rounds:
         on_round(done)
-    shape = len(trainer.data.rows), trainer.model.sizes[-1]
-    steps_done = sum(recipe.steps_in(done.number, *shape) for done in rounds)
-    with context.progress.bar("Training", recipe.total_steps(*shape), "steps", steps_done) as bar:
+    steps = [trainer.steps_in(number) for number in range(recipe.max_rounds + 1)]
+    with context.progress.bar("Training", sum(steps), "steps", sum(steps[: len(rounds)])) as bar:
         for done in run_rounds(trainer, rounds[-1] if rounds else None, bar.update):
             rounds.append(done)
             resume.save(context, trainer, rounds)
             on_round(done)
+        bar.total = bar.n  # The members may have settled early.
     return rounds

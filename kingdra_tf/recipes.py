@@ -9,6 +9,9 @@ from typing import Any
 
 from kingdra_tf.errors import InputError
 
+MAX_ROUNDS = 3  # Where the members have not settled by then, more rounds do not help.
+MIN_STEPS, MAX_STEPS, STEPS_PER_MISFIT = 20, 150, 1_000  # More steps than these gain nothing.
+
 
 def _setting(default: Any, text: str, **rule: Any) -> Any:
     """A field with its help text, its type (`of`), and bounds or `choices`."""
@@ -20,7 +23,13 @@ class Recipe:
     """Everything that decides how the members train. The defaults are the default recipe."""
 
     members: int = _setting(5, "Networks in the ensemble.", minimum=1, maximum=100)
-    rounds: int = _setting(3, "Pseudo-label rounds after the first pass.", minimum=0)
+    rounds: int | None = _setting(
+        None,
+        f"Pseudo-label rounds after the first pass; unset, until the members settle, and "
+        f"at most {MAX_ROUNDS}.",
+        minimum=0,
+        of=int,
+    )
     epochs: int | None = _setting(
         None, "Epochs a round; unset, sized to the data.", minimum=1, of=int
     )
@@ -59,14 +68,14 @@ class Recipe:
     shift_spread: float = _setting(0.7, "Spread of the first layer's initial shifts.", minimum=0)
     normalise_logits: bool = _setting(False, "Batch-normalise the last layer too.")
     noise: float = _setting(
-        1.5,
+        1.0,
         "The noise's standard deviation. After a graph start it is multiplied by the "
         "squared distance between neighbours.",
         minimum=0,
     )
     loss: str | Callable[..., Any] = _setting("im", "The clustering loss.", choices=("im", "dot"))
-    first_loss_weight: float = _setting(0.2, "The clustering loss's weight at first.", minimum=0)
-    loss_weight: float = _setting(0.2, "The clustering loss's weight in the rounds.", minimum=0)
+    first_loss_weight: float = _setting(0.5, "The clustering loss's weight at first.", minimum=0)
+    loss_weight: float = _setting(0.5, "The clustering loss's weight in the rounds.", minimum=0)
     mu: float = _setting(4.0, "The weight of H(Y) against H(Y|X) in the IM loss.", minimum=0)
     marginal_memory: float = _setting(
         0.5, "The share of earlier batches in the marginal behind H(Y).", minimum=0, maximum=0.99
@@ -121,21 +130,27 @@ class Recipe:
         if not self.layer_weights:
             raise InputError("layer_weights needs at least one value; got none.")
 
-    def layer_sizes(self, n_features: int, n_clusters: int) -> tuple[int, ...]:
+    @property
+    def max_rounds(self) -> int:
+        return MAX_ROUNDS if self.rounds is None else self.rounds
+
+    def layer_sizes(self, n_samples: int, n_features: int, n_clusters: int) -> tuple[int, ...]:
         """Narrow data needs a second hidden layer to draw fine boundaries, and can afford one."""
-        return n_features, *(self.widths or (128,) * (1 if n_features > 32 else 2)), n_clusters
+        width = 64 if n_samples <= 1_000 and n_clusters <= 32 else 128
+        return n_features, *(self.widths or (width,) * (1 if n_features > 32 else 2)), n_clusters
 
-    def steps_in(self, round_number: int, n_samples: int, n_clusters: int) -> int:
-        """Training steps in a round; round 0 is the first pass."""
+    def steps_in(self, round_number: int, n_samples: int, misfit: float = 1.0) -> int:
+        """Training steps in a round; round 0 is the first pass.
+
+        Args:
+            misfit: The share of their starts that the members have yet to learn.
+        """
         epochs = self.first_epochs if round_number == 0 and self.first_epochs else self.epochs
-        per_epoch = math.ceil(n_samples / self.batch_size)
         if epochs:
-            return epochs * per_epoch
-        # What there is to learn grows with the clusters; past some thousands, not with the rows.
-        return max(75, min(2 * per_epoch, 160), min(2 * n_clusters, 400))
-
-    def total_steps(self, n_samples: int, n_clusters: int) -> int:
-        return sum(self.steps_in(n, n_samples, n_clusters) for n in range(self.rounds + 1))
+            return epochs * math.ceil(n_samples / self.batch_size)
+        steps = min(MIN_STEPS + round(STEPS_PER_MISFIT * misfit), MAX_STEPS)
+        # Only the first pass sees the starts, so it must learn them. A round makes small changes.
+        return steps if round_number == 0 else max(steps // 2, MIN_STEPS)
 
     def thresholds(self) -> tuple[int, int]:
         """`t_pos` and `t_neg` as the nearest numbers of members; a tie rounds down."""
@@ -231,8 +246,8 @@ RECIPES = {
     "paper-reuters": _paper(
         10, epochs=6, first_epochs=5, encoder="tfidf", noise=3.0, t_pos=0.9, t_neg=0.8
     ),
-    # Noise is relative to the features' scale, which the paper does not give. On ours its 0.3 is too
-    # light; 1.2 was chosen against the labels.
+    # Noise is relative to the features' scale, which the paper does not give. On ours its 0.3 is
+    # too light; 1.2 was chosen against the labels.
     "paper-20news": _paper(10, epochs=5, encoder="tfidf", noise=1.2),
 }
 

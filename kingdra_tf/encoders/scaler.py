@@ -3,11 +3,11 @@
 import numpy as np
 import tensorflow as tf
 
-from kingdra_tf.arrays import chunks, sample_rows
+from kingdra_tf.arrays import FEW_DIMENSIONS, chunks, sample_rows
 from kingdra_tf.encoders.base import FittedLayer, serializable
 from kingdra_tf.encoders.projection import Projection, as_tensor, fit_pca
 
-TRAINING_WIDTH, FEW_DIMENSIONS = 128, 32
+TRAINING_WIDTH = 128
 CALIBRATION_ROWS = 10_000
 
 

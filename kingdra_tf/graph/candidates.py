@@ -9,8 +9,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
+from sklearn.preprocessing import normalize
 
-from kingdra_tf.arrays import sample_rows
+from kingdra_tf.arrays import FEW_DIMENSIONS, sample_rows
 from kingdra_tf.graph.coarse import CoarseGraph, smooth_partition
 from kingdra_tf.graph.hierarchy import MAX_LEAVES, Hierarchy
 from kingdra_tf.graph.neighbours import Neighbourhood, nearest
@@ -19,20 +20,23 @@ from kingdra_tf.graph.search import EVEN, FREE, MILD, Search, search_partition
 
 FEW_STEPS, MANY_STEPS = 3, 16  # Of averaging over neighbours: to a blur, and to a cluster's core.
 LLOYD_STEPS = 12  # On all the rows, from centres that the parts have already placed.
+AXIS_FLOOR = 0.05  # Of the widest axis's spread. Narrower ones are mostly noise, and stay small.
 MIXTURE_ROWS = 3_000
+MAX_MIXED_CLUSTERS = 30  # Leaves each Gaussian a hundred of those rows.
 ROWS_PER_AXIS = 8  # With fewer rows than this for each axis, a covariance is mostly chance.
 MAX_OWN_AXES, MAX_SHARED_AXES = 16, 48
 # With more clusters each is small, the kinds differ little, and most of them grow slow.
 MAX_CLUSTERS_FOR_ALL_KINDS = 200
 MIN_BRIDGE = 0.05  # A narrow edge this light is nearly twice as long as those around it.
+EVEN_KINDS = ("even cut", "second even cut")
 NARROW_KINDS = ("pieces", "narrow cut")
 
 
-def principal_components(rows: np.ndarray) -> np.ndarray:
-    """The rows on their own axes, widest first."""
+def principal_components(rows: np.ndarray, count: int | None = None) -> np.ndarray:
+    """The rows on their own axes, or on the first `count` of them, widest first."""
     centred = rows - rows.mean(axis=0)
     sample = centred[sample_rows(len(rows), MIXTURE_ROWS)].astype(np.float64)
-    return centred @ np.linalg.eigh(sample.T @ sample)[1][:, ::-1]
+    return centred @ np.linalg.eigh(sample.T @ sample)[1][:, ::-1][:, :count]
 
 
 def candidate_partitions(
@@ -47,31 +51,39 @@ def candidate_partitions(
     on_narrow = _Partitioner(near, near.narrow_graph(width), n_clusters, rng)
     blurred = _averaged(near, min(width, 10), rows, FEW_STEPS)
     cores = _averaged(near, min(width, 10), blurred, MANY_STEPS - FEW_STEPS)
+    spectral = _main_directions(cores, n_clusters)
+    if rows.shape[1] > FEW_DIMENSIONS:
+        # Averaging draws a loose group toward the middle, but keeps its bearing from there.
+        blurred, cores = normalize(blurred), normalize(cores)
     found = {
         "kmeans": make.kmeans(rows),
         "blurred kmeans": make.kmeans(blurred),
         "blurred average linkage": make.linkage(blurred, "average"),
-        "cores ward": make.linkage(cores, "ward"),
+        "cores average linkage": make.linkage(cores, "average"),
         "pieces": on_narrow.pieces(),
     }
-    if n_clusters <= MAX_CLUSTERS_FOR_ALL_KINDS:
+    if n_clusters > MAX_CLUSTERS_FOR_ALL_KINDS:
+        found["cores ward"] = make.linkage(cores, "ward")
+    else:
         white = _whitened(near, width)
         white_near = replace(near, rows=white, found=nearest(white, width)[0])
         on_white = _Partitioner(white_near, white_near.wide_graph(width), n_clusters, rng)
         afresh = _Partitioner(near, make.graph, n_clusters, rng)
         found |= {
-            "core directions": make.kmeans(_unit_length(cores)),
-            "spectral": make.spectral(),
+            "cores kmeans": make.kmeans(cores),
+            "cores spectral": make.kmeans(spectral),
+            "second average linkage": afresh.linkage(blurred, "average"),
             "even cut": make.search(EVEN),
             "second even cut": afresh.search(EVEN),
-            "mild cut": make.search(MILD),
+            "whitened even cut": on_white.search(EVEN),
             "free cut": make.search(FREE),
+            "second free cut": afresh.search(FREE),
             "narrow cut": on_narrow.search(MILD),
             "whitened cut": on_white.search(MILD),
-            "whitened kmeans": make.kmeans(white),
-            "mixture": make.mixture(found["kmeans"], "full"),
-            "tied mixture": make.mixture(found["kmeans"], "tied"),
         }
+    if n_clusters <= MAX_MIXED_CLUSTERS:
+        found["mixture"] = make.mixture(found["kmeans"], "full")
+        found["tied mixture"] = make.mixture(found["kmeans"], "tied")
     return {kind: fill_empty(renumber(labels), rows, n_clusters) for kind, labels in found.items()}
 
 
@@ -93,8 +105,11 @@ def _whitened(near: Neighbourhood, width: int) -> np.ndarray:
     return near.rows @ (axes / np.sqrt(spreads + spreads.mean() / 2 + 1e-12)).astype(np.float32)
 
 
-def _unit_length(rows: np.ndarray) -> np.ndarray:
-    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
+def _main_directions(cores: np.ndarray, n_clusters: int) -> np.ndarray:
+    """The cores' main axes at like scale, which is close to the graph's spectral embedding."""
+    axes = principal_components(cores, n_clusters + n_clusters // 2).astype(np.float32)
+    spreads = axes.std(axis=0)
+    return normalize(axes / (spreads + AXIS_FLOOR * spreads[0] + 1e-12))
 
 
 class _Partitioner:
@@ -119,12 +134,6 @@ class _Partitioner:
     def linkage(self, rows: np.ndarray, method: str) -> np.ndarray:
         tree = linkage(group_means(rows, self.part_of), method)
         return self._to_rows(fcluster(tree, self.n_clusters, "maxclust"))
-
-    def spectral(self) -> np.ndarray:
-        scale, n_parts = self.coarse.volumes**-0.5, len(self.coarse.volumes)
-        affinity = (scale[:, None] * self.coarse.graph.toarray() * scale).astype(np.float32)
-        axes = linalg.eigh(affinity, driver="evd")[1][:, max(n_parts - self.n_clusters, 0) :]
-        return self._to_rows(self._kmeans_of_parts(_unit_length(axes)).labels_)
 
     def search(self, search: Search) -> np.ndarray:
         return self._to_rows(search_partition(self.coarse, self.n_clusters, search))
@@ -166,7 +175,7 @@ class _Partitioner:
 
     @cached_property
     def _components(self) -> np.ndarray:
-        return principal_components(self.near.rows)
+        return principal_components(self.near.rows, MAX_SHARED_AXES)
 
     def _kmeans_of_parts(self, points: np.ndarray) -> KMeans:
         tries = int(np.clip(100 // self.n_clusters, 1, 6))  # Among many clusters luck evens out.

@@ -26,13 +26,19 @@ def contract(graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     )
 
 
+def unevenness(sizes: np.ndarray) -> float:
+    """The KL of the groups' shares from equal ones."""
+    shares = sizes / sizes.sum()
+    return float(xlogy(shares, shares * len(shares)).sum())
+
+
 @dataclass(frozen=True)
 class Measures:
     """
     Attributes:
         log_conductance: Of the mean cluster.
         log_cut: Of the share of all edge weight that is cut.
-        unevenness: The KL of the clusters' sizes from equal ones.
+        unevenness: Of the clusters' volumes.
     """
 
     log_conductance: float
@@ -47,7 +53,7 @@ class Measures:
         return cls(
             np.log(conductances.mean() + FLOOR),
             np.log(shares @ conductances + FLOOR),
-            xlogy(shares, shares * len(shares)).sum(),
+            unevenness(volumes),
         )
 
 

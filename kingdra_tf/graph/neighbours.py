@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from kingdra_tf.arrays import chunks
-from kingdra_tf.graph.partitions import renumber
+from kingdra_tf.graph.partitions import group_means, renumber
 
 MAX_EXACT_ROWS = 5_000  # Rows. Above this, each row is compared with a few cells of an index.
 PROBED_CELLS = 10
+ROWS_PER_CELL = 16  # Enough to place its centre.
 NARROW_NEIGHBOURS = 5
 MIN_EDGE = 1e-3  # Leaves no row without an edge, however far out it lies.
 
@@ -94,17 +95,10 @@ class Neighbourhood:
 
 
 def kmeans_cells(rows: np.ndarray, n_cells: int, seed: int) -> np.ndarray:
-    """Each row's cell after a few k-means steps: a quick cover of the data, not a clustering."""
-    cells = faiss.Kmeans(
-        rows.shape[1],
-        n_cells,
-        niter=2,
-        seed=seed,
-        min_points_per_centroid=1,
-        max_points_per_centroid=16,
-    )
-    cells.train(rows)
-    return renumber(_nearest_centre(rows, np.asarray(cells.centroids)))
+    """Each row's cell after one k-means step: a quick cover of the data, not a clustering."""
+    sample = rows[np.random.default_rng(seed).permutation(len(rows))[: ROWS_PER_CELL * n_cells]]
+    centres = group_means(sample, renumber(_nearest_centre(sample, sample[:n_cells])))
+    return renumber(_nearest_centre(rows, centres))
 
 
 def _nearest_centre(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:

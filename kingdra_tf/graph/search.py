@@ -25,7 +25,7 @@ class Search:
 
 EVEN = Search(5.0, (1, 1, 1, 1, 1.2, 1.5), 4)
 MILD = Search(1.0, (1, 1.2, 1.5, 2, 3), 4)
-FREE = Search(0.0, (1.5, 2, 3, 4, 6, 8), 6)
+FREE = Search(0.0, (2, 3, 4, 4, 6, 6, 8), 8)
 MAX_EXTRA_GROUPS = 150  # Merging takes time with the square of the groups.
 
 

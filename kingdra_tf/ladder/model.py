@@ -133,6 +133,11 @@ class Ladder(keras.Model):
             layer.mean.assign(mean)
             layer.variance.assign(np.average(variances + (means - mean) ** 2, 0, weights=counts))
 
+    def hidden(self, rows: np.ndarray) -> np.ndarray:
+        """What the last layer reads: [members, samples, units]."""
+        depth = len(self.encoder) - 1
+        return np.concatenate([self._input_to(depth, chunk) for chunk in chunks(rows)], axis=1)
+
     def _input_to(self, depth: int, rows: Tensor) -> Tensor:
         activations = ops.expand_dims(rows, 0)
         for layer in self.encoder[:depth]:

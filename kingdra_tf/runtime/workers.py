@@ -102,11 +102,13 @@ class Workers:
         """The chief's value."""
         return self.gather(None if self.rank else value)[0]  # type: ignore[return-value]
 
-    def broadcast_weights(self, layer: keras.layers.Layer) -> None:
-        """Gives the layer the chief's fitted constants."""
-        constants = layer.non_trainable_weights if self.size > 1 else []
+    def broadcast_weights(self, layer: keras.layers.Layer, trained: bool = False) -> None:
+        """Gives the layer the chief's fitted constants, or else the chief's `trained` weights."""
+        if self.size == 1:
+            return
+        weights = layer.trainable_weights if trained else layer.non_trainable_weights
         for weight, value in zip(
-            constants, self.broadcast([c.numpy() for c in constants]), strict=True
+            weights, self.broadcast([w.numpy() for w in weights]), strict=True
         ):
             weight.assign(value)
 

@@ -11,6 +11,7 @@ from kingdra_tf.training.trainer import Trainer
 MAX_PASSES, STEPS = 8, 50
 MIN_KEPT = 0.99  # Of each cluster's settled rows.
 MARGIN = 0.6  # A settled row with a lower probability than this is practised too.
+RATE_SHARE = 0.5  # Of the learning rate: enough to move a boundary in a few dozen steps.
 MAX_NUDGES = 50
 
 
@@ -33,7 +34,8 @@ def hold_settled_rows(trainer: Trainer) -> None:
             break
         practised |= settled & (wrong | (probability < MARGIN))
         trainer.data = replace(data, known=np.where(practised, targets[0], UNLABELLED))
-        trainer.train(trainer.recipe.rounds + 1 + number, STEPS, targets, exact=True)
+        round_number = trainer.recipe.max_rounds + 1 + number
+        trainer.train(round_number, STEPS, targets, rate_share=RATE_SHARE, exact=True)
         model.store_statistics(data.drawn_rows())
     trainer.data = data
 

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from kingdra_tf.ladder import losses
 from kingdra_tf.ladder.layers import Tensor
 from kingdra_tf.recipes import Recipe
@@ -20,6 +18,7 @@ class Forward:
             [members, 1, clusters].
         clean_zs, estimates: By layer, [members, batch, units]. Empty with the decoder off.
         targets: [members, batch], the classes of the `labelled` pass.
+        prior: [members, clusters], the cluster sizes that IM aims at.
     """
 
     probabilities: Mapping[str, Tensor]
@@ -27,6 +26,7 @@ class Forward:
     clean_zs: Sequence[Tensor]
     estimates: Sequence[Tensor]
     targets: Tensor
+    prior: Tensor
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,8 @@ class Term:
         return self.first_weight if first_pass and self.first_weight is not None else self.weight
 
 
-def loss_terms(recipe: Recipe, prior: np.ndarray | None = None) -> list[Term]:
-    """The recipe's terms, without those that never have weight.
-
-    Args:
-        prior: [members, clusters], the cluster sizes that IM aims at; equal if None.
-    """
-    # Dividing the marginal by this turns H(Y) into a constant less KL(marginal, prior).
-    tilt = 1.0 if prior is None else (prior * prior.shape[1])[:, None].astype(np.float32)
+def loss_terms(recipe: Recipe) -> list[Term]:
+    """The recipe's terms, without those that never have weight."""
 
     def reconstruction(step: Forward) -> Tensor:
         given = recipe.layer_weights
@@ -59,7 +53,8 @@ def loss_terms(recipe: Recipe, prior: np.ndarray | None = None) -> list[Term]:
 
     def clustering_in(step: Forward, name: str) -> Tensor:
         if recipe.loss == "im":
-            marginal = step.marginals[name] / tilt
+            # This turns H(Y) into a constant less KL(marginal, prior).
+            marginal = step.marginals[name] / (step.prior[:, None] * step.prior.shape[1])
             return losses.information(step.probabilities[name], recipe.mu, marginal)
         loss = recipe.loss if callable(recipe.loss) else losses.dot
         return loss(step.probabilities[name])

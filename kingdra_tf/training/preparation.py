@@ -27,6 +27,7 @@ MAX_CROSSING = 0.5  # Past this share, even the nearest neighbour is no guide.
 MAX_NOISE_UNIT = 1.0  # Random rows lie at 2, and no neighbours should be as far apart.
 MAX_SETTLED_CONDUCTANCE = 0.003  # A cluster that loses no more edges needs no second opinion.
 ALONE = 0.35  # Of its neighbours. A moved row takes one or two of them along.
+CHANCE_UNEVENNESS = 0.1  # What the start's own mistakes add, on overlapping groups of equal size.
 MIN_EPOCH = 64  # Rows. Batch statistics of fewer are too rough.
 NEIGHBOURHOOD = ("found", "distances", "weights", "isolated")
 
@@ -129,8 +130,15 @@ class Preparation:
             neighbours=neighbours if recipe.neighbour_weight else None,
             noise_unit=float(min(noise_unit, MAX_NOISE_UNIT)),
             start=self.starts,
-            prior=sizes / sizes.sum(axis=1, keepdims=True),
+            prior=np.stack([_prior(own) for own in sizes]),
         )
+
+
+def _prior(sizes: np.ndarray) -> np.ndarray:
+    """The shares that the IM loss aims at: the start's, evened out as far as may be chance."""
+    unevenness = cuts.unevenness(sizes)
+    evened = sizes ** (unevenness / (unevenness + CHANCE_UNEVENNESS))
+    return evened / evened.sum()
 
 
 def prepare(rows: np.ndarray, given: Guidance, recipe: Recipe, seed: int) -> Preparation:

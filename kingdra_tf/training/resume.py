@@ -10,7 +10,7 @@ from kingdra_tf.training.rounds import ROW_ARRAYS, Round
 from kingdra_tf.training.trainer import Trainer
 
 NAME = "rounds"
-FIGURES = ("number", "seconds", "losses", "agreement")
+FIGURES = ("number", "seconds", "losses", "agreement", "is_last")
 
 
 def save(context: RunContext, trainer: Trainer, rounds: list[Round]) -> None:
@@ -19,7 +19,7 @@ def save(context: RunContext, trainer: Trainer, rounds: list[Round]) -> None:
         return {
             "figures": json.dumps(figures),
             "marginals": trainer.marginals,
-            **{f"variable_{i}": variable.numpy() for i, variable in enumerate(trainer.variables)},
+            **{f"variable_{i}": part.numpy() for i, part in enumerate(trainer.step.variables)},
             **{name: np.stack([getattr(done, name) for done in rounds]) for name in ROW_ARRAYS},
         }
 
@@ -31,7 +31,7 @@ def restore(context: RunContext, trainer: Trainer) -> list[Round]:
     arrays = context.load_checkpoint(NAME)
     if arrays is None:
         return []
-    for i, variable in enumerate(trainer.variables):
+    for i, variable in enumerate(trainer.step.variables):
         variable.assign(arrays[f"variable_{i}"])
     trainer.marginals = arrays["marginals"]
     return [

@@ -13,6 +13,7 @@ from kingdra_tf.runtime.progress import Advance, ignore_progress
 from kingdra_tf.training.trainer import Trainer
 
 ROW_ARRAYS = ("votes", "clusters", "pseudo_labels", "fallback")
+SETTLED_AGREEMENT = 0.95  # With so few votes astray, one more round leaves nothing to teach.
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Round:
         agreement: The share of votes that side with that majority.
         pseudo_labels: [samples], what the next round trains on; -1 for none.
         fallback: The complete set of pseudo-labels so far whose smallest class is largest.
+        is_last: Whether the members had settled, so that this round was made the last.
         rows: [samples], the input rows that those arrays are for; None inside training.
     """
 
@@ -39,6 +41,7 @@ class Round:
     agreement: float
     pseudo_labels: np.ndarray
     fallback: np.ndarray
+    is_last: bool = False
     rows: np.ndarray | None = None
 
     def for_rows(self, rows: np.ndarray, row_of: np.ndarray) -> "Round":
@@ -59,12 +62,16 @@ class Round:
 def run_rounds(
     trainer: Trainer, last: Round | None = None, advance: Advance = ignore_progress
 ) -> Iterator[Round]:
-    """Yields each round after `last`, up to the recipe's final one."""
+    """Yields each round after `last`, until the members have settled or the rounds are spent."""
     recipe, data, n_clusters = trainer.recipe, trainer.data, trainer.model.sizes[-1]
-    for number in range(last.number + 1 if last else 0, recipe.rounds + 1):
+    while not last or not (last.is_last or last.number >= recipe.max_rounds):
+        number = last.number + 1 if last else 0
+        is_last = bool(last and recipe.rounds is None and last.agreement >= SETTLED_AGREEMENT)
+
         # Train every member on all the rows, and on the pseudo-labelled ones once there are any.
-        began, n_steps = time.perf_counter(), recipe.steps_in(number, len(data.rows), n_clusters)
-        losses = trainer.train(number, n_steps, _targets(trainer, last), advance)
+        began, n_steps = time.perf_counter(), trainer.steps_in(number)
+        rate_share = recipe.last_learning_rate ** (is_last or number / max(recipe.max_rounds, 1))
+        losses = trainer.train(number, n_steps, _targets(trainer, last), advance, rate_share)
 
         # Let the members vote, with the whole data set's statistics.
         trainer.model.store_statistics(data.drawn_rows())
@@ -82,7 +89,8 @@ def run_rounds(
             labels = fallback
 
         took = time.perf_counter() - began
-        last = Round(number, took, losses, votes, *majority(votes, n_clusters), labels, fallback)
+        clusters, agreement = majority(votes, n_clusters)
+        last = Round(number, took, losses, votes, clusters, agreement, labels, fallback, is_last)
         yield last
 
 

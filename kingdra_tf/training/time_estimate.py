@@ -24,6 +24,8 @@ def product_rate(size: int = 2048, repeats: int = 3) -> float:
 
 
 def expected_seconds(recipe: Recipe, n_samples: int, n_features: int, n_clusters: int) -> float:
-    weights = sum(a * b for a, b in pairwise(recipe.layer_sizes(n_features, n_clusters)))
-    samples = recipe.total_steps(n_samples, n_clusters) * recipe.batch_size * recipe.members
+    sizes = recipe.layer_sizes(n_samples, n_features, n_clusters)
+    weights = sum(a * b for a, b in pairwise(sizes))
+    steps = sum(recipe.steps_in(number, n_samples) for number in range(recipe.max_rounds + 1))
+    samples = steps * recipe.batch_size * recipe.members
     return samples * weights * OPERATIONS / (EFFICIENCY * product_rate(1024))
