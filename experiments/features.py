@@ -38,14 +38,6 @@ def startup(_: Path) -> None:
         )
 
 
-def _table(count: int) -> pd.DataFrame:
-    rng, labels = np.random.default_rng(0), np.arange(count) % 5
-    numbers = (3 * rng.normal(size=(5, 20)))[labels] + rng.normal(size=(count, 20))
-    return (
-        pd.DataFrame(numbers.round(5)).add_prefix("n").assign(town=np.array(list("aabbc"))[labels])
-    )
-
-
 def readers(folder: Path) -> None:
     """From a table file to encoded rows, against pandas just reading the file."""
 
@@ -67,7 +59,7 @@ def readers(folder: Path) -> None:
     }
     for suffix, (write, read) in formats.items():
         for count in (500, 20_000):
-            write(_table(count), path := folder / f"{count}.{suffix}")
+            write(made_up.table(count), path := folder / f"{count}.{suffix}")
             ours, theirs = (best_of(2, partial(work, path)) for work in (encode, read))
             records.store(
                 "features",
@@ -85,8 +77,8 @@ def _inputs(folder: Path) -> Iterator[tuple[str, Path, Any, list[str]]]:
     counts = sparse.csr_array(np.random.default_rng(0).poisson(rates))
     sparse.save_npz(folder / "counts.npz", counts)
     yield "5,000 sparse counts", folder / "counts.npz", counts.toarray().astype(np.float32), []
-    _table(20_000).to_csv(folder / "table.csv", index=False)
-    yield "20,000 table rows", folder / "table.csv", _table(20_000), []
+    made_up.table(20_000).to_csv(folder / "table.csv", index=False)
+    yield "20,000 table rows", folder / "table.csv", made_up.table(20_000), []
     for count, encoder in ((20_000, "lexical"), (2_000, "minilm")):
         (folder / "texts.txt").write_text("\n".join(texts := made_up.texts(count)))
         yield f"{count:,} texts, {encoder}", folder / "texts.txt", texts, [f"--encoder={encoder}"]

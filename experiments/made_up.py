@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
@@ -45,3 +46,11 @@ def image_folder(folder: Path, pictures: np.ndarray) -> Path:
     for row, pixels in enumerate(pictures):
         Image.fromarray(pixels.squeeze()).save(folder / f"{row:06}.jpg")
     return folder
+
+
+def table(count: int) -> pd.DataFrame:
+    rng, labels = np.random.default_rng(0), np.arange(count) % 5
+    numbers = (3 * rng.normal(size=(5, 20)))[labels] + rng.normal(size=(count, 20))
+    return (
+        pd.DataFrame(numbers.round(5)).add_prefix("n").assign(town=np.array(list("aabbc"))[labels])
+    )

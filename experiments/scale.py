@@ -1,6 +1,6 @@
 """The command at large sizes, past its limits, and under random kills. Use a quiet machine.
 
-python -m experiments.scale rows,clusters,images,limits,kills
+python -m experiments.scale rows,clusters,table,images,limits,kills
 """
 
 import os
@@ -22,9 +22,11 @@ from kingdra_tf.metrics import accuracy
 CAP, KILLS = 2 * 10**9, 20
 
 
-def _cluster_blobs(folder: Path, n_samples: int, width: int, n_clusters: int, apart: float) -> None:
-    source, out = folder / "rows.npy", folder / f"out-{n_samples}"
-    labels = made_up.blobs(source, n_samples, width, n_clusters, apart)
+def _cluster_blobs(
+    folder: Path, n_samples: int, width: int, n_clusters: int, apart: float, n_groups: int
+) -> None:
+    source, out = folder / "rows.npy", folder / f"out-{n_samples}-{n_clusters}"
+    labels = made_up.blobs(source, n_samples, width, n_groups, apart)
     run = measure(*COMMAND, f"--input={source}", f"--clusters={n_clusters}", f"--output_dir={out}")
     data = np.load(source, mmap_mode="r")
     kmeans = KMeans(n_clusters, random_state=0).fit(data[:100_000]).predict(data)
@@ -35,11 +37,22 @@ def _cluster_blobs(folder: Path, n_samples: int, width: int, n_clusters: int, ap
 
 def rows(folder: Path) -> None:
     for n_samples in (100_000, 1_000_000):
-        _cluster_blobs(folder, n_samples, 384, 20, apart=8)
+        _cluster_blobs(folder, n_samples, 384, 20, apart=8, n_groups=20)
 
 
 def clusters(folder: Path) -> None:
-    _cluster_blobs(folder, 100_000, 32, 1_000, apart=25)
+    """The same rows in their thousand true groups, and in 20."""
+    for n_clusters in (1_000, 20):
+        _cluster_blobs(folder, 100_000, 32, n_clusters, apart=25, n_groups=1_000)
+
+
+def table(folder: Path) -> None:
+    """What reading a CSV adds to the peak memory of a process that has only loaded the reader."""
+    made_up.table(500_000).to_csv(source := folder / "table.csv", index=False)
+    load = "from pathlib import Path; from kingdra_tf.data.inputs import read_input"
+    idle = measure("-c", load).megabytes
+    peak = measure("-c", f"{load}; read_input(Path({str(source)!r}))").megabytes
+    records.store("scale", "table", {"file": source.stat().st_size / 1e6, "added": peak - idle})
 
 
 def images(folder: Path) -> None:
@@ -100,4 +113,4 @@ def kills(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_named(__doc__, rows, clusters, images, limits, kills)
+    run_named(__doc__, rows, clusters, table, images, limits, kills)

@@ -1,6 +1,6 @@
 """Speeds, each as a ratio to a reference timed in the same run. Use a quiet machine.
 
-python -m experiments.speed step,graph,encoders,process,levels --data=FOLDER
+python -m experiments.speed step,graph,encoders,process,second_fit,levels --data=FOLDER
 """
 
 import argparse
@@ -17,6 +17,7 @@ from unittest.mock import patch
 import keras_hub
 import numpy as np
 import tensorflow as tf
+from sklearn.datasets import load_iris
 
 from experiments import data_sets, records
 from experiments.processes import COMMAND, clusters_in, figures_in, measure
@@ -131,7 +132,7 @@ def encoders(folder: Path) -> None:
 
 
 def process(folder: Path) -> None:
-    """The whole command, every output included, against UMAP and a mixture on the same file."""
+    """The whole command, every output included, against each peer on the same file."""
     for name, kind in PROCESS_INPUTS:
         samples = data_sets.load(name, folder)
         labels = data_sets.labels_of(samples)
@@ -142,25 +143,30 @@ def process(folder: Path) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             source, out, count = Path(scratch, "rows.npy"), Path(scratch, "out"), labels.max() + 1
             np.save(source, rows)
-            peer = (
-                Path(__file__).with_name("peer_process.py"),
-                source,
-                count,
-                Path(scratch, "peer.npy"),
-            )
-            if (name, kind) == PROCESS_INPUTS[0]:  # UMAP compiles for a minute on its first use.
-                measure(*peer)
             flags = f"--input={source}", f"--clusters={count}", f"--output_dir={out}"
-            ours, theirs = measure(*COMMAND, *flags).seconds, measure(*peer).seconds
+            ours = measure(*COMMAND, *flags).seconds
             figures = {
                 "seconds": ours,
-                "peer_seconds": theirs,
-                "ratio": ours / theirs,
                 "report_share": figures_in(out)["seconds"]["report"] / ours,
                 "accuracy": accuracy(labels, clusters_in(out)),
-                "peer_accuracy": accuracy(labels, np.load(peer[-1])),
             }
+            for peer in ("umap", "evoc"):
+                found = Path(scratch, "peer.npy")
+                command = Path(__file__).with_name("peer_process.py"), peer, source, count, found
+                if (name, kind) == PROCESS_INPUTS[0]:  # Each compiles on its first use.
+                    measure(*command)
+                figures[f"{peer}_seconds"] = measure(*command).seconds
+                figures[f"{peer}_accuracy"] = accuracy(labels, np.load(found))
         records.store("speed", f"process {name} {kind}", figures)
+
+
+def second_fit(_: Path) -> None:
+    """Iris, fitted again with another seed, against a process that only imports TensorFlow."""
+    rows = load_iris().data
+    fits = [seconds(partial(Kingdra(3, random_state=seed).fit, rows)) for seed in range(6)]
+    reference = min(measure("-c", "import tensorflow").seconds for _ in range(3))
+    figures = {"first": fits[0], "later": float(np.median(fits[1:])), "import": reference}
+    records.store("speed", "second fit", figures)
 
 
 def levels(folder: Path) -> None:
@@ -179,7 +185,9 @@ def main() -> None:
     parser.add_argument("studies")
     parser.add_argument("--data", type=Path, default=Path("data"))
     flags = parser.parse_args()
-    studies = {study.__name__: study for study in (step, graph, encoders, process, levels)}
+    studies = {
+        study.__name__: study for study in (step, graph, encoders, process, second_fit, levels)
+    }
     for name in flags.studies.split(","):
         studies[name](flags.data)
 

@@ -35,7 +35,7 @@ from kingdra_tf.training.preparation import Guidance, Preparation, prepare
 from kingdra_tf.training.rounds import Round, run_rounds
 from kingdra_tf.training.trainer import Trainer
 
-MAX_JITTERED_IMAGES = 80_000  # A member draws about this many in two rounds.
+MAX_JITTERED_IMAGES = 20_000  # A larger set has variety enough of its own.
 
 
 @dataclass(frozen=True)
@@ -195,9 +195,9 @@ def _log_plan(encoder: Encoder, n_samples: int, job: Job, context: RunContext) -
 def _jittered(
     encoder: Encoder, samples: Samples, used: np.ndarray, job: Job, context: RunContext
 ) -> list[np.ndarray]:
-    if not (encoder.can_jitter and job.recipe.views):
+    count = min(MAX_JITTERED_IMAGES // len(used), job.recipe.views)
+    if not (encoder.can_jitter and count):
         return []
-    count = int(np.clip(MAX_JITTERED_IMAGES // len(used), 1, job.recipe.views))
     arrays = context.checkpointed(
         "views", lambda: {"views": encoder.views(samples.values, used.tolist(), count, job.seed)}
     )

@@ -190,6 +190,8 @@ def exit_status() -> int:
 def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name may be in a script that it cannot show.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Keras loads it if it can, for plots that no run draws.
+    sys.modules.setdefault("matplotlib", None)  # type: ignore[arg-type]
     status = exit_status()
     with suppress(BrokenPipeError):
         sys.stderr.flush()

@@ -72,6 +72,15 @@ def test_gradients_keep_a_figures_place():
     assert accuracy(labels, quick(4).fit_predict(images)) == 1
 
 
+def test_gradients_keep_a_figures_slant():
+    rng, labels = np.random.default_rng(0), np.arange(120) % 3
+    images, ys = rng.integers(30, size=(120, 28, 28), dtype=np.uint8), np.arange(6, 22)
+    for image, label, middle in zip(images, labels, rng.integers(11, 16, 120), strict=True):
+        for thickness in range(3):
+            image[ys, middle + thickness + (label - 1) * (ys - 14) // 2] = 220
+    assert accuracy(labels, quick(3).fit_predict(images)) == 1
+
+
 def test_unknown_encoder():
     with pytest.raises(InputError, match="no encoder called 'dino'"):
         encode(shapes(4)[0], "dino")

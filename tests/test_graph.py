@@ -17,8 +17,9 @@ from kingdra_tf.graph.levels import choose_levels, nest_levels
 from kingdra_tf.graph.neighbours import Neighbourhood, nearest
 from kingdra_tf.graph.partitions import fill_empty, group_means, group_medians, match, overlaps
 from kingdra_tf.graph.repeats import distinct_rows, find_bursts, merge_repeats
-from kingdra_tf.graph.start import weighted_vote
+from kingdra_tf.graph.start import find_start, weighted_vote
 from kingdra_tf.graph.steering import steer
+from kingdra_tf.graph.weighing import unevenness_weight, vote_weights
 from kingdra_tf.metrics import accuracy
 from kingdra_tf.model.trust import group_quality, most_confused
 from tests.helpers import are_nested, blobs, same_groups
@@ -156,6 +157,32 @@ def test_a_vote_matches_the_numbers_and_then_weighs_them(weights, third):
     partitions = np.array([[0, 0, 0, 1, 1, 1], [1, 1, 0, 0, 0, 0], [0, 0, 1, 1, 1, 1]])
     found = weighted_vote(list(partitions), np.array(weights, float), partitions[0], 2)
     assert found.tolist() == [0, 0, third, 1, 1, 1]
+
+
+def test_unequal_sizes_cost_less_the_less_even_the_even_searches_end():
+    assert cuts.unevenness(np.array([3, 1])) == pytest.approx(0.75 * np.log(1.5) - np.log(2) / 4)
+    weights = [unevenness_weight(unevenness, 0.03) for unevenness in (0, 0.04, 1)]
+    assert weights == pytest.approx([3, 0, -5])
+    assert unevenness_weight(1, cut_share=0) == 0
+
+
+def test_the_true_groups_outweigh_a_slicing_and_a_lumping():
+    rows, labels = blobs([120, 60, 30])
+    near, halves = Neighbourhood.of(rows, 10), rows[:, 0] > np.median(rows[labels == 0, 0])
+    by_kind = {
+        "true": labels,
+        "sliced": np.where(labels == 0, halves, 2),
+        "lumped": np.r_[1, 2, np.zeros(208, int)],
+    }
+    assert vote_weights(near, near.narrow_graph(), by_kind)[0] > 0.95
+
+
+def test_a_members_start_depends_on_neither_the_ensemble_nor_the_cores(monkeypatch):
+    near = Neighbourhood.of(blobs([400] * 3, spread=0.7)[0], 20)
+    five = find_start(near, 3, 5, seed=0)
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    np.testing.assert_array_equal(find_start(near, 3, 2, seed=0).partitions, five.partitions[:2])
+    assert len(np.unique(five.partitions, axis=0)) > 1
 
 
 def test_an_empty_cluster_takes_half_of_the_widest():

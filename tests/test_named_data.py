@@ -13,9 +13,9 @@ from kingdra_tf import InputError
 from kingdra_tf.data import named
 
 
-def use_made_up_set(monkeypatch, folder, features, splits):
+def use_made_up_set(monkeypatch, folder, features, splits, name="made_up"):
     builder = tfds.dataset_builders.store_as_tfds_dataset(
-        name="made_up",
+        name=name,
         version="1.0.0",
         data_dir=folder,
         features=tfds.features.FeaturesDict(features),
@@ -24,6 +24,17 @@ def use_made_up_set(monkeypatch, folder, features, splits):
     )
     monkeypatch.setattr(tfds, "builder", lambda name: builder)
     return builder
+
+
+@pytest.mark.parametrize("name", ["mnist", "made_up"])
+def test_the_order_before_tfds_is_recovered_for_mnist_alone(name, monkeypatch, tmp_path):
+    examples = [{"image": np.full((2, 2, 1), place, np.uint8)} for place in range(50)]
+    splits = {"train": examples[:30], "test": examples[30:]}
+    use_made_up_set(monkeypatch, tmp_path, {"image": tfds.features.Image()}, splits, name)
+    samples = named.load_dataset(name)
+    served = [samples.values.load(row).max() for row in range(50)]
+    assert served != sorted(served)
+    np.testing.assert_equal(samples.published_places, served if name == "mnist" else None)
 
 
 def test_labelled_image_splits_are_joined(monkeypatch, tmp_path):

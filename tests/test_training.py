@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -5,9 +6,10 @@ import pytest
 import tensorflow as tf
 
 from kingdra_tf import InputError, Kingdra, Recipe, fitting, recipes
+from kingdra_tf.data.in_memory import as_samples
 from kingdra_tf.metrics import accuracy
 from kingdra_tf.runtime.workers import Workers
-from kingdra_tf.training import rounds
+from kingdra_tf.training import rounds, step
 from kingdra_tf.training.batches import TrainingSet, plan_batches, serve
 from kingdra_tf.training.trainer import Trainer
 from tests.helpers import blobs
@@ -22,9 +24,10 @@ DATA = TrainingSet(ROWS[None], neighbours=np.arange(90)[::-1, None])
 
 
 def trained(recipe, strategy=ONE):
+    step._idle.clear()  # A step that is already traced would keep its epsilon.
     trainer = Trainer(DATA, 3, recipe, 0, Workers(strategy))
     # With the usual epsilon, Adam turns the rounding error of a zero gradient into a full step.
-    trainer.optimizer.epsilon = 1e-3
+    trainer.step.optimizer.epsilon = 1e-3
     losses = trainer.train(1, 6, np.tile(LABELS, (recipe.members, 1)))
     trainer.model.store_statistics(ROWS)
     return trainer.model(ROWS).numpy(), losses
@@ -128,6 +131,79 @@ def test_interrupted_fit_resumes_to_the_same_result(tmp_path, monkeypatch):
     np.testing.assert_array_equal(model.confidence_, unbroken)
 
 
+def test_unsupervised_passes_keep_the_published_order_and_rounds_do_not():
+    places = np.random.default_rng(0).permutation(90)
+    data, rngs = replace(DATA, places=places), [np.random.default_rng(0)]
+    first = plan_batches(data, None, 12, 15, rngs).rows[:, 0, 0].ravel()
+    assert places[first].tolist() == [*range(90)] * 2
+    later = plan_batches(data, LABELS[None], 6, 15, rngs).rows[:, 0, 0].ravel()
+    assert sorted(later) == [*range(90)] and np.mean(later == first[:90]) < 0.2
+
+
+@pytest.mark.parametrize(("is_published", "is_wanted"), [(1, 1), (1, 0), (0, 1)])
+def test_only_a_published_order_is_kept_and_only_if_asked(is_published, is_wanted, monkeypatch):
+    seen, places = [], np.arange(90)[::-1]
+    monkeypatch.setattr(fitting, "Trainer", lambda *a: seen.append(a[0].places) or Trainer(*a))
+    samples = replace(as_samples(ROWS), published_places=places if is_published else None)
+    recipe = replace(SMALL, rounds=0, epochs=1, published_order=bool(is_wanted))
+    Kingdra(3, recipe=recipe).fit(samples)
+    np.testing.assert_equal(seen, [places if is_published and is_wanted else None])
+
+
+@pytest.mark.parametrize(
+    ("asked", "agreements", "shares"),
+    [
+        (None, [1, 1], [1, 1 / 8]),
+        (None, [0.5, 1, 0.5], [1, 1 / 2, 1 / 8]),
+        (None, [0.5] * 4, [1, 1 / 2, 1 / 4, 1 / 8]),
+        (3, [1] * 4, [1, 1 / 2, 1 / 4, 1 / 8]),
+    ],
+)
+def test_settled_members_get_one_last_round_unless_rounds_were_asked_for(
+    asked, agreements, shares, monkeypatch
+):
+    found, used = iter(agreements), []
+    monkeypatch.setattr(rounds, "majority", lambda votes, _: (votes[:, 0], next(found)))
+    monkeypatch.setattr(Trainer, "train", lambda *arguments: used.append(arguments[-1]))
+    trainer = Trainer(DATA, 3, replace(SMALL, rounds=asked, last_learning_rate=1 / 8), 0, Workers())
+    done = list(rounds.run_rounds(trainer))
+    assert used == pytest.approx(shares)
+    assert not list(rounds.run_rounds(trainer, done[-1]))
+
+
+def test_members_begin_at_their_starts_and_train_longer_on_harder_ones():
+    rows, labels = blobs([150] * 4)
+
+    def trainer_for(start):
+        data = TrainingSet(rows[None], start=np.stack([start, 3 - start]), noise_unit=0.1)
+        return Trainer(data, 4, Recipe(members=2), 0, Workers())
+
+    easy, hard = trainer_for(labels), trainer_for(np.arange(600) % 4)
+    np.testing.assert_array_equal(easy.model.vote(rows)[0].T, easy.data.start)
+    assert easy.misfit == 0 and hard.misfit > 0.4
+    assert [t.steps_in(n) for t in (easy, hard) for n in (0, 1)] == [20, 20, 150, 75]
+
+
+def test_a_second_fit_reuses_the_traced_step_and_nothing_that_it_learned():
+    step._idle.clear()
+    first = Kingdra(3).fit(ROWS)
+    before, (kept,) = first.predict_proba(ROWS), step._idle.values()
+    Kingdra(3, random_state=1).fit(blobs([70, 10, 10], width=6, seed=1)[0])
+    again = Kingdra(3).fit(ROWS)
+    assert [*step._idle.values()] == [kept] and kept.run.experimental_get_tracing_count() == 1
+    for model in (first, again):
+        np.testing.assert_array_equal(model.predict_proba(ROWS), before)
+
+
+def test_fits_in_two_threads_do_not_share_a_step():
+    def fit(seed):
+        return Kingdra(3, random_state=seed).fit(ROWS).confidence_
+
+    alone = [fit(seed) for seed in range(2)]
+    with ThreadPoolExecutor(2) as threads:
+        np.testing.assert_allclose(list(threads.map(fit, range(2))), alone, atol=1e-3)
+
+
 def test_paper_recipes_hold_the_papers_table():
     table = {
         name.removeprefix("paper-"): (
@@ -145,7 +221,7 @@ def test_paper_recipes_hold_the_papers_table():
         "stl10": (30, 6, 1, 0.002, (10, 9)),
         "cifar10": (30, 1, 0.3, 0.02, (10, 9)),
         "reuters": (10, 6, 3, 0.002, (9, 8)),
-        "20news": (10, 5, 0.3, 0.002, (10, 9)),
+        "20news": (10, 5, 1.2, 0.002, (10, 9)),
     }
 
 

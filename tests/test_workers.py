@@ -160,7 +160,7 @@ def test_every_op_of_the_step_has_a_gpu_kernel(loss):
     recipe = Recipe(members=1, loss=loss, precision="bfloat16")
     trainer = Trainer(data, 2, recipe, 0, Workers())
     trainer.train(0, 1, labels[None])
-    graph = trainer._run._list_all_concrete_functions()[0].graph.as_graph_def()
+    graph = trainer.step.run._list_all_concrete_functions()[0].graph.as_graph_def()
     nodes = [node for function in graph.library.function for node in function.node_def]
 
     def runs_on_gpu(node):

@@ -1,4 +1,4 @@
-"""An encoder for small grey images that needs no download: their edges and small patterns."""
+"""An encoder for small grey images that needs no download: their edges, by orientation."""
 
 from collections.abc import Sequence
 
@@ -9,39 +9,38 @@ from kingdra_tf.arrays import chunks, sample_rows
 from kingdra_tf.data.images import Images
 from kingdra_tf.encoders.base import serializable, unit_length
 from kingdra_tf.encoders.images import ImageEncoder, PixelEncoder
-from kingdra_tf.encoders.patches import Patches, gaussian_pool
 from kingdra_tf.encoders.projection import Projection, fit_pca
 
 SIDE, GRID, ORIENTATIONS, POOL_SIGMA = 28, 7, 12, 2.0
 SPREAD = 6.2  # The standard deviation, in pixels, that an upright figure is given vertically.
-# Beside patterns of length 1. Each lesser view breaks ties in data where it is what differs.
-UPRIGHT_WEIGHT, AS_IT_STANDS_WEIGHT, LAYOUT_WEIGHT = 0.5, 0.35, 0.25
-FORMAT_1_LAYOUT_WEIGHT = 0.35
-WIDTH, WHITENING, FITTED_IMAGES, PATTERN_IMAGES = 96, 0.35, 5_000, 500
+# Beside upright edges of length 1. Each lesser view breaks ties in data where it is what differs.
+AS_IT_STANDS_WEIGHT, LAYOUT_WEIGHT = 0.35, 0.35
+WIDTH, WHITENING, FITTED_IMAGES = 96, 0.35, 4_000
 JITTER, JITTER_PIXELS = 0.07, 0.8
-BATCH = 64  # The patterns' responses to this many images stay in the processor's cache.
+BATCH = 64  # The responses to this many images stay in the processor's cache.
 
 _PLACES = np.arange(SIDE, dtype=np.float32)
-_POOL = gaussian_pool(SIDE, GRID, POOL_SIGMA)
-_UNMOVED = np.array([[1, 0, (SIDE - 1) / 2], [0, 1, (SIDE - 1) / 2]], np.float32)
+_CELLS = (np.arange(GRID, dtype=np.float32) + 0.5) * SIDE / GRID - 0.5
+_WINDOWS = np.exp(-((_PLACES[:, None] - _CELLS) ** 2) / (2 * POOL_SIGMA**2))
+_POOL = np.kron(*[_WINDOWS / _WINDOWS.sum(axis=0)] * 2)  # [pixels, cells], averages around a cell.
 
 
 @serializable
 class GradientEncoder(ImageEncoder):
-    """Local patterns and edges of the figure set upright, its edges as it stands, and its layout.
+    """The edges of the figure set upright, its edges as it stands, and its layout.
 
     Setting the figure upright discards its place, size and slant, as handwriting needs. The other
     two keep enough of them, and of brightness, for data in which they are what differs.
 
     Args:
-        patches: None in a model of format 1, which has the upright edges and the layout alone.
+        as_it_stands: False in a model of format 1, which lacks those edges.
     """
 
     shape = (SIDE, SIDE, 1)
     can_jitter = True
 
-    def __init__(self, projection: Projection, patches: Patches | None = None) -> None:
-        super().__init__(projection=projection, patches=patches)
+    def __init__(self, projection: Projection, as_it_stands: bool = False) -> None:
+        super().__init__(projection=projection, as_it_stands=as_it_stands)
         self.n_features = projection.n_out
         specs = tf.TensorSpec((None, *self.shape), tf.uint8), tf.TensorSpec((None, 2, 3))
         self._run = tf.function(self._embed, specs, autograph=False)
@@ -51,11 +50,9 @@ class GradientEncoder(ImageEncoder):
         rows = sample_rows(len(images), FITTED_IMAGES).tolist()
         loaded = [PixelEncoder(cls.shape).load(images, chunk) for chunk in chunks(rows)]
         resized = np.concatenate([pixels[readable] for pixels, readable in loaded])
-        figures = _split(resized[sample_rows(len(resized), PATTERN_IMAGES)])[1]
-        patches = Patches.fit(_warp(figures, _upright_map(tf.abs(figures)), 0.0).numpy())
-        n_raw = patches.n_features + (2 * ORIENTATIONS + 1) * GRID**2
-        raw = cls(Projection.of(np.zeros(n_raw), np.ones(n_raw)), patches)
-        return cls(fit_pca(raw.embed(resized).numpy(), WIDTH, WHITENING), patches)
+        n_raw = (2 * ORIENTATIONS + 1) * GRID**2
+        raw = cls(Projection.of(np.zeros(n_raw), np.ones(n_raw)), as_it_stands=True)
+        return cls(fit_pca(raw.embed(resized).numpy(), WIDTH, WHITENING), as_it_stands=True)
 
     def embed(self, images: tf.Tensor, jitter: np.ndarray | None = None) -> tf.Tensor:
         """`jitter` is added to each image's affine map: [batch, 2, 3]."""
@@ -75,22 +72,15 @@ class GradientEncoder(ImageEncoder):
         return np.concatenate(parts, axis=1)
 
     def describe(self) -> str:
-        patterns = "local patterns and " if self.patches else ""
-        return f"{self.n_features} components of {patterns}edge orientations"
+        return f"{self.n_features} components of edge orientations"
 
     def _embed(self, images: tf.Tensor, jitter: tf.Tensor) -> tf.Tensor:
         pixels, figure = _split(images)
         upright = _warp(figure, _upright_map(tf.abs(figure)), jitter)
         layout = tf.reshape(pixels, (-1, SIDE**2)) @ _POOL * (2.5 / GRID)
-        if self.patches:
-            parts = [
-                self.patches.call(upright),
-                UPRIGHT_WEIGHT * _edges(upright),
-                AS_IT_STANDS_WEIGHT * _edges(_warp(figure, tf.constant(_UNMOVED), jitter)),
-                LAYOUT_WEIGHT * layout,
-            ]
-        else:
-            parts = [_edges(upright), FORMAT_1_LAYOUT_WEIGHT * layout]
+        parts = [_edges(upright), LAYOUT_WEIGHT * layout]
+        if self.as_it_stands:
+            parts.append(AS_IT_STANDS_WEIGHT * _edges(figure))
         return self.projection.call(tf.concat(parts, axis=1))
 
 
@@ -117,7 +107,7 @@ def _upright_map(mass: tf.Tensor) -> tf.Tensor:
     return tf.reshape(tf.stack(entries, axis=1), (-1, 2, 3))
 
 
-def _warp(pixels: tf.Tensor, maps: tf.Tensor, jitter: tf.Tensor | float) -> tf.Tensor:
+def _warp(pixels: tf.Tensor, maps: tf.Tensor, jitter: tf.Tensor) -> tf.Tensor:
     maps += jitter
     linear = maps[..., :2]
     shift = maps[..., 2:] - tf.reduce_sum(linear, axis=-1, keepdims=True) * (SIDE - 1) / 2

@@ -1,5 +1,7 @@
 """A neighbour graph shrunk to some hundreds of small, pure parts, where searching is cheap."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -38,6 +40,11 @@ def smooth_partition(graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     return labels
 
 
+def link(points: np.ndarray, method: str) -> np.ndarray:
+    """SciPy's linkage, with the distances from one matrix product, which is ten times as fast."""
+    return linkage(squareform(euclidean_distances(points), checks=False), method)
+
+
 class CoarseGraph:
     """One random coarsening of the neighbour graph.
 
@@ -61,16 +68,22 @@ class CoarseGraph:
         between = contract(graph, self.part_of)
         self.graph = sparse.csr_array(between.astype(np.float32))
         self.volumes = between.sum(axis=1)
-        walk = (between / self.volumes[:, None]).astype(np.float32)
-        self._reach = np.linalg.matrix_power(walk, 4) / self.volumes.astype(np.float32)
-        sizes, centres = np.bincount(self.part_of), group_means(rows, self.part_of)
-        self._sizes, self._sums = sizes, sizes[:, None] * centres
+        self._sizes, self._centres = np.bincount(self.part_of), group_means(rows, self.part_of)
         self._squares = np.einsum("ij,ij->", rows, rows, dtype=np.float64)
-        self._tree = linkage(squareform(euclidean_distances(centres), checks=False), "ward")
+
+    @cached_property
+    def _reach(self) -> np.ndarray:
+        """How much of a short random walk from each part ends in each, for its volume."""
+        volumes = self.volumes.astype(np.float32)
+        return np.linalg.matrix_power(self.graph.toarray() / volumes[:, None], 4) / volumes
+
+    @cached_property
+    def _tree(self) -> np.ndarray:
+        return link(self._centres, "ward")
 
     def log_scatter(self, labels: np.ndarray) -> float:
         """The log of the k-means objective of a partition of the parts."""
-        sums = one_hot(labels).T @ self._sums
+        sums = one_hot(labels).T @ (self._sizes[:, None] * self._centres)
         explained = np.sum(sums**2 / np.bincount(labels, self._sizes)[:, None])
         return np.log(max(self._squares - explained, 1e-6 * self._squares))
 

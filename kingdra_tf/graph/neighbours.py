@@ -16,7 +16,9 @@ NARROW_NEIGHBOURS = 5
 MIN_EDGE = 1e-3  # Leaves no row without an edge, however far out it lies.
 
 
-def nearest(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def nearest(
+    rows: np.ndarray, count: int, probes: int = PROBED_CELLS
+) -> tuple[np.ndarray, np.ndarray]:
     """Each row's `count` nearest other rows and their distances, both [samples, count]."""
     n_samples, n_features = rows.shape
     count = min(count, n_samples - 1)
@@ -27,7 +29,7 @@ def nearest(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         index.cp.niter, index.cp.max_points_per_centroid = 5, 40
         index.train(rows)
         index.add(rows)
-        index.nprobe = PROBED_CELLS
+        index.nprobe = probes
         # Asked cell by cell, the rows that a search reads are still in the processor's cache.
         order = np.argsort(_nearest_centre(rows, index.quantizer.reconstruct_n()))
         squares, found = (part[np.argsort(order)] for part in index.search(rows[order], count + 1))

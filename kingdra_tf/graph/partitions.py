@@ -37,15 +37,20 @@ def renumber(labels: np.ndarray) -> np.ndarray:
 
 def fill_empty(labels: np.ndarray, rows: np.ndarray, n_clusters: int) -> np.ndarray:
     """Gives each empty cluster half of the cluster with the most scatter. Rows must be distinct."""
+    empties = np.flatnonzero(np.bincount(labels, minlength=n_clusters) == 0)
+    if not len(empties):
+        return labels
     labels = labels.copy()
-    for empty in np.flatnonzero(np.bincount(labels, minlength=n_clusters) == 0):
-        squares = ((rows - group_means(rows, labels)[labels]) ** 2).sum(axis=1)
+    squares = ((rows - group_means(rows, labels)[labels]) ** 2).sum(axis=1)
+    for empty in empties:
         scatter = np.where(np.bincount(labels) > 1, np.bincount(labels, squares), -1)
         own = np.flatnonzero(labels == scatter.argmax())
         first = own[squares[own].argmax()]
         from_first = ((rows[own] - rows[first]) ** 2).sum(axis=1)
         from_second = ((rows[own] - rows[own[from_first.argmax()]]) ** 2).sum(axis=1)
         labels[[first, *own[from_first < from_second]]] = empty
+        half = (labels[own] == empty).astype(int)
+        squares[own] = ((rows[own] - group_means(rows[own], half)[half]) ** 2).sum(axis=1)
     return labels
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kingdra_tf.arrays import sample_rows
-from kingdra_tf.graph.candidates import principal_components
+from kingdra_tf.graph.axes import principal_components
 from kingdra_tf.graph.neighbours import Neighbourhood, nearest
 from kingdra_tf.graph.partitions import group_means, group_members, renumber
 

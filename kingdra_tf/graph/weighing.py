@@ -7,7 +7,8 @@ from scipy import sparse
 from scipy.special import softmax
 
 from kingdra_tf.graph import cuts
-from kingdra_tf.graph.candidates import EVEN_KINDS, NARROW_KINDS, principal_components
+from kingdra_tf.graph.axes import principal_components
+from kingdra_tf.graph.candidates import EVEN_KINDS, NARROW_KINDS
 from kingdra_tf.graph.neighbours import Neighbourhood
 from kingdra_tf.graph.partitions import group_means
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import keras
 import numpy as np
+import tensorflow as tf
 from keras import ops
 
 from kingdra_tf.ladder.replicas import batch_mean
@@ -70,9 +71,18 @@ class EncoderRung(Linear):
         mean, scale = (ops.stack([moment[:, i] for i in moments_from], axis=1) for moment in own)
         return (z - mean) * scale
 
-    def in_prediction(self, rows: Tensor) -> Tensor:
-        """The shifted `z` for [members, batch, in], from stored statistics alone."""
-        return (self.product(rows) - self.mean) * ops.rsqrt(self.variance + EPSILON) + self.shift
+    def in_prediction(self, rows: Tensor, order: Tensor | None = None) -> Tensor:
+        """The shifted `z` for [members, batch, in], from stored statistics alone.
+
+        Args:
+            order: [members, outputs], the units to compute; by default all, as they come.
+        """
+        weights = [part.value for part in (self.kernel, self.mean, self.variance, self.shift)]
+        if order is not None:
+            weights = [tf.gather(part, order, axis=2, batch_dims=1) for part in weights]
+        kernel, mean, variance, shift = weights
+        z = tf.matmul(rows, kernel)
+        return ((z - mean) * tf.math.rsqrt(variance + EPSILON) if self.normalised else z) + shift
 
 
 class Combinator(keras.layers.Layer):

@@ -92,12 +92,11 @@ class Ladder(keras.Model):
 
     def call(self, rows: Tensor) -> Tensor:
         """[batch, features] to probabilities [members, batch, clusters], row by row."""
-        hidden = self._input_to(len(self.encoder) - 1, rows)
-        return tf.nn.softmax(self.encoder[-1].in_prediction(hidden))
+        return tf.nn.softmax(self._logits(rows))
 
     def mean_probabilities(self, rows: Tensor, order: Tensor) -> Tensor:
         """[batch, clusters], given each member's output for each cluster, [members, clusters]."""
-        return ops.mean(tf.gather(self.call(rows), order, axis=2, batch_dims=1), axis=0)
+        return tf.reduce_mean(tf.nn.softmax(self._logits(rows, order)), axis=0)
 
     def predict_clusters(
         self, rows: np.ndarray, order: np.ndarray
@@ -113,9 +112,9 @@ class Ladder(keras.Model):
         """Each member's cluster, [samples, members], and the least sure member's probability."""
         votes, least = [], []
         for chunk in chunks(rows):
-            probabilities = self.call(chunk).numpy()
+            probabilities = np.asarray(memoryview(self.call(chunk)))  # `numpy()` would copy.
             votes.append(probabilities.argmax(axis=-1).T)
-            least.append(probabilities.max(axis=-1).min(axis=0))
+            least.append(np.take_along_axis(probabilities, votes[-1].T[..., None], -1).min(0)[:, 0])
         return np.concatenate(votes).astype(np.int16), np.concatenate(least)
 
     def store_statistics(self, rows: np.ndarray) -> None:
@@ -138,10 +137,13 @@ class Ladder(keras.Model):
         depth = len(self.encoder) - 1
         return np.concatenate([self._input_to(depth, chunk) for chunk in chunks(rows)], axis=1)
 
+    def _logits(self, rows: Tensor, order: Tensor | None = None) -> Tensor:
+        return self.encoder[-1].in_prediction(self._input_to(len(self.encoder) - 1, rows), order)
+
     def _input_to(self, depth: int, rows: Tensor) -> Tensor:
-        activations = ops.expand_dims(rows, 0)
+        activations = tf.expand_dims(tf.cast(rows, tf.float32), 0)
         for layer in self.encoder[:depth]:
-            activations = ops.relu(layer.in_prediction(activations))
+            activations = tf.nn.relu(layer.in_prediction(activations))
         return activations
 
     def get_config(self) -> dict[str, Any]:

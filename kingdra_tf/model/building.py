@@ -63,8 +63,7 @@ def build_model(
     if (prepared.settled >= 0).any() and prepared.starts is not None:
         order = np.tile(np.arange(n_clusters), (len(order), 1))  # Those rows fixed the numbering.
     near, row_of = prepared.near, prepared.row_of
-    fill_empty_clusters(ladder, order, near.rows if near else rows)
-    clusters = ladder.predict_clusters(near.rows if near else rows, order)[0]
+    clusters = fill_empty_clusters(ladder, order, near.rows if near else rows)
 
     # The opinions from before the members shared any.
     opinions = rounds[0].votes if prepared.candidates is None else prepared.candidates.T

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kingdra_tf.arrays import chunks
 from kingdra_tf.graph.partitions import UNLABELLED
 from kingdra_tf.ladder.model import Ladder
 from kingdra_tf.training.trainer import Trainer
@@ -24,10 +25,9 @@ def hold_settled_rows(trainer: Trainer) -> None:
     settled = data.settled != UNLABELLED
     by_user = np.zeros_like(settled) if data.known is None else data.known != UNLABELLED
     practised = by_user.copy()
-    clusters = trainer.workers.broadcast(model.predict_clusters(data.rows, order))[0]
+    clusters, probability = trainer.workers.broadcast(model.predict_clusters(data.rows, order))
     targets = np.tile(np.where(settled, data.settled, clusters), (n_members, 1))
     for number in range(MAX_PASSES):
-        clusters, probability = trainer.workers.broadcast(model.predict_clusters(data.rows, order))
         wrong = clusters != targets[0]
         kept = 1 - np.bincount(targets[0], wrong & settled) / np.bincount(targets[0]).clip(1)
         if kept.min() >= MIN_KEPT and not wrong[by_user].any():
@@ -37,20 +37,29 @@ def hold_settled_rows(trainer: Trainer) -> None:
         round_number = trainer.recipe.max_rounds + 1 + number
         trainer.train(round_number, STEPS, targets, rate_share=RATE_SHARE, exact=True)
         model.store_statistics(data.drawn_rows())
+        clusters, probability = trainer.workers.broadcast(model.predict_clusters(data.rows, order))
     trainer.data = data
 
 
-def fill_empty_clusters(model: Ladder, order: np.ndarray, rows: np.ndarray) -> None:
-    """Raises an empty cluster's logit just enough for it to win the rows that suit it best."""
+def fill_empty_clusters(model: Ladder, order: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Raises an empty cluster's logit just enough for it to win the rows that suit it best.
+
+    Returns:
+        Each row's cluster afterwards.
+    """
     n_members, n_clusters = order.shape
+    clusters, top = model.predict_clusters(rows, order)
     for _ in range(MAX_NUDGES):
-        clusters, top = model.predict_clusters(rows, order)
         sizes = np.bincount(clusters, minlength=n_clusters)
         if sizes.all():
-            return
+            break
         shift, spare = model.encoder[-1].shift.numpy(), sizes[clusters] > 1
         for empty in np.flatnonzero(sizes == 0):
-            own = model.predict_clusters(rows, order[:, [empty]])[1]
+            own = np.concatenate(
+                [model.mean_probabilities(c, order)[:, empty] for c in chunks(rows)]
+            )
             gap = np.log(top / (own + 1e-30))[spare].min()
             shift[np.arange(n_members), 0, order[:, empty]] += gap + 0.1
         model.encoder[-1].shift.assign(shift)
+        clusters, top = model.predict_clusters(rows, order)
+    return clusters
