@@ -28,7 +28,7 @@ def use_made_up_set(monkeypatch, folder, features, splits, name="made_up"):
 
 @pytest.mark.parametrize("name", ["mnist", "made_up"])
 def test_the_order_before_tfds_is_recovered_for_mnist_alone(name, monkeypatch, tmp_path):
-    examples = [{"image": np.full((2, 2, 1), place, np.uint8)} for place in range(50)]
+    examples = [{"image": np.full((2, 2, 3), place, np.uint8)} for place in range(50)]
     splits = {"train": examples[:30], "test": examples[30:]}
     use_made_up_set(monkeypatch, tmp_path, {"image": tfds.features.Image()}, splits, name)
     samples = named.load_dataset(name)
