@@ -155,6 +155,9 @@ def weigh_columns(
     signal = evidence + chance / 2 + max(n_columns, 1) ** -2
     # The second factor leans toward equal spreads within groups, rather than over all rows.
     within = np.maximum((1 - shares.clip(max=0.9)) ** -0.25, modes)
+    # A category has no spread to even out, and one that the others predict only repeats them.
+    if categories:
+        within[n_numbers:] = within[n_numbers:].mean()
     weights = np.sqrt(signal / (signal + HALF_WEIGHT_SHARE)) * within
 
     others_speak = bool(texts) or evidence.max() > chance + HALF_WEIGHT_SHARE / 2

@@ -25,7 +25,7 @@ ROUGH_PROBES = 4  # Cells searched for the whitened graph, which is one opinion 
 MAX_MIXED_CLUSTERS = 30  # Leaves each Gaussian a hundred of the rows that it is fitted on.
 # With more clusters each is small, the kinds differ little, and most of them grow slow.
 MAX_CLUSTERS_FOR_ALL_KINDS = 200
-EVEN_KINDS = ("even cut", "second even cut")
+EVEN_KINDS = ("even cut", "second even cut")  # Those of the rows as they are.
 NARROW_KINDS = ("pieces", "narrow cut")
 
 
@@ -65,6 +65,7 @@ def candidate_partitions(
         }
         if all_kinds:
             found |= {"even cut": make.search(EVEN), "free cut": make.search(FREE)}
+            found["third free cut"] = make.search(FREE)  # As many as there are even ones.
         if n_clusters <= MAX_MIXED_CLUSTERS:
             found["mixture"] = make.mixture(found["kmeans"], "full")
             found["tied mixture"] = make.mixture(found["kmeans"], "tied")
