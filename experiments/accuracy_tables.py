@@ -180,5 +180,12 @@ def tables() -> dict[str, str]:
         "trust": _trust(),
         "verdicts": _verdicts(),
         "names": _by_set("names", "Names nearest to their class", "accuracy"),
+        "new_data": _by_set(
+            "new_data",
+            "Train | Test | AUC for an unseen class",
+            "train",
+            "test",
+            "unseen_class_auc",
+        ),
         "steered": _by_set("steered", "Logistic regression | Steered", "logistic", "accuracy"),
     }

@@ -28,10 +28,12 @@ def _cluster_blobs(
     source, out = folder / "rows.npy", folder / f"out-{n_samples}-{n_clusters}"
     labels = made_up.blobs(source, n_samples, width, n_groups, apart)
     run = measure(*COMMAND, f"--input={source}", f"--clusters={n_clusters}", f"--output_dir={out}")
-    data = np.load(source, mmap_mode="r")
-    kmeans = KMeans(n_clusters, random_state=0).fit(data[:100_000]).predict(data)
     figures = {"seconds": run.seconds, "megabytes": run.megabytes}
-    figures |= {"accuracy": accuracy(labels, clusters_in(out)), "kmeans": accuracy(labels, kmeans)}
+    if n_clusters == n_groups:
+        figures["accuracy"] = accuracy(labels, clusters_in(out))
+        data = np.load(source, mmap_mode="r")
+        kmeans = KMeans(n_clusters, random_state=0).fit(data[:100_000]).predict(data)
+        figures["kmeans"] = accuracy(labels, kmeans)
     records.store("scale", f"blobs {n_samples:,} x {width}, K = {n_clusters:,}", figures)
 
 

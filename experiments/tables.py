@@ -21,16 +21,21 @@ def entries(study: str, kind: str) -> list[tuple[str, dict]]:
 def speed_tables() -> dict[str, str]:
     return {
         "process": markdown(
-            "Input | Seconds | Peer seconds | Ratio | Accuracy | Peer accuracy | Report's share",
+            "Input | Seconds | Times UMAP + mixture | Times EVōC | Accuracy | UMAP's | EVōC's"
+            " | Report's share",
             (
-                [
-                    key,
-                    *(f"{f[name]:.0f}" for name in ("seconds", "peer_seconds")),
-                    f"{f['ratio']:.2f}",
-                    *(f"{100 * f[name]:.1f}" for name in ("accuracy", "peer_accuracy")),
-                    f"{f['report_share']:.0%}",
-                ]
+                [key, f"{f['seconds']:.1f}"]
+                + [f"{f['seconds'] / f[f'{peer}_seconds']:.2f}" for peer in ("umap", "evoc")]
+                + [f"{100 * f[f'{who}accuracy']:.1f}" for who in ("", "umap_", "evoc_")]
+                + [f"{f['report_share']:.0%}"]
                 for key, f in entries("speed", "process")
+            ),
+        ),
+        "second_fit": markdown(
+            "First fit, seconds | A later one | Times `import tensorflow`",
+            (
+                [f"{value:.2f}" for value in (f["first"], f["later"], f["later"] / f["import"])]
+                for _, f in entries("speed", "second fit")
             ),
         ),
         "auto_cost": markdown(
@@ -73,7 +78,7 @@ def scale_tables() -> dict[str, str]:
             f["encode"],
             f["start"],
             f["train"],
-            f["assign"] + f.get("name", 0),
+            f["assign"] + f["name"],
         )
         return [f"{part:.1f}" for part in (*parts, f["export"], f["report"], written)]
 
@@ -82,8 +87,15 @@ def scale_tables() -> dict[str, str]:
             "Rows x columns | Seconds | Peak MB | Accuracy | K-means",
             (
                 [key, f"{f['seconds']:.0f}", f"{f['megabytes']:,.0f}"]
-                + [f"{100 * f[name]:.2f}" for name in ("accuracy", "kmeans")]
+                + [f"{100 * f[name]:.2f}" if name in f else "" for name in ("accuracy", "kmeans")]
                 for key, f in sorted(entries("scale", "blobs"), reverse=True)
+            ),
+        ),
+        "table": markdown(
+            "CSV file, MB | Memory that reading adds, MB | Ratio",
+            (
+                [f"{f['file']:.0f}", f"{f['added']:.0f}", f"{f['added'] / f['file']:.1f}"]
+                for _, f in entries("scale", "table")
             ),
         ),
         "images": markdown(

@@ -22,7 +22,7 @@ def _setting(default: Any, text: str, **rule: Any) -> Any:
 class Recipe:
     """Everything that decides how the members train. The defaults are the default recipe."""
 
-    members: int = _setting(5, "Networks in the ensemble.", minimum=1, maximum=100)
+    members: int = _setting(5, "How many networks the ensemble has.", minimum=1, maximum=100)
     rounds: int | None = _setting(
         None,
         f"Pseudo-label rounds after the first pass; unset, until the members settle, and "
@@ -31,12 +31,19 @@ class Recipe:
         of=int,
     )
     epochs: int | None = _setting(
-        None, "Epochs a round; unset, sized to the data.", minimum=1, of=int
+        None, "Passes over the data in each round; unset, sized to the data.", minimum=1, of=int
     )
     first_epochs: int | None = _setting(
-        None, "Epochs of the first pass, if different.", minimum=1, of=int
+        None,
+        "Passes over the data before the first round; unset, as in a round.",
+        minimum=1,
+        of=int,
     )
-    encoder: str = _setting("auto", "What turns raw samples into vectors.")
+    encoder: str = _setting(
+        "auto",
+        "What turns samples into vectors: auto, none, a built-in name such as lexical or "
+        "multilingual, or a pretrained network as hf://owner/name.",
+    )
     start: str = _setting(
         "graph",
         "Where members start. graph: from partitions of the neighbour graph, whose sizes they "
@@ -58,65 +65,106 @@ class Recipe:
     partial_rounds: bool = _setting(
         True, "Train on a round that finds fewer than K pseudo-classes. Off, reuse an earlier set."
     )
-    max_rows: int = _setting(100_000, "Train on a sample this large; assign the rest.", minimum=2)
+    max_rows: int = _setting(
+        100_000, "Train on a random sample of at most this many rows, then assign all.", minimum=2
+    )
     views: int = _setting(
         4, "The most jittered copies of a small grey image to train on.", minimum=0
     )
     widths: tuple[int, ...] = _setting(
         (), "Units of each hidden layer; unset, sized to the data.", minimum=1, of=int
     )
-    shift_spread: float = _setting(0.7, "Spread of the first layer's initial shifts.", minimum=0)
-    normalise_logits: bool = _setting(False, "Batch-normalise the last layer too.")
+    shift_spread: float = _setting(
+        0.7, "How widely the first layer's initial biases vary, as a standard deviation.", minimum=0
+    )
+    normalise_logits: bool = _setting(
+        False, "Batch-normalise the networks' last layer, like the hidden ones."
+    )
     noise: float = _setting(
         1.0,
-        "The noise's standard deviation. After a graph start it is multiplied by the "
-        "squared distance between neighbours.",
+        "The standard deviation of the noise added in training. After a graph start it is "
+        "multiplied by the squared distance between neighbours.",
         minimum=0,
     )
-    loss: str | Callable[..., Any] = _setting("im", "The clustering loss.", choices=("im", "dot"))
-    first_loss_weight: float = _setting(0.5, "The clustering loss's weight at first.", minimum=0)
+    loss: str | Callable[..., Any] = _setting(
+        "im",
+        "The clustering loss: im (information maximisation) or dot (dot product).",
+        choices=("im", "dot"),
+    )
+    first_loss_weight: float = _setting(
+        0.5, "The clustering loss's weight in the first pass.", minimum=0
+    )
     loss_weight: float = _setting(0.5, "The clustering loss's weight in the rounds.", minimum=0)
-    mu: float = _setting(4.0, "The weight of H(Y) against H(Y|X) in the IM loss.", minimum=0)
+    mu: float = _setting(
+        4.0, "How hard the IM loss holds clusters to their sizes: its weight on H(Y).", minimum=0
+    )
     marginal_memory: float = _setting(
-        0.5, "The share of earlier batches in the marginal behind H(Y).", minimum=0, maximum=0.99
+        0.5,
+        "The share of earlier batches in the IM loss's estimate of the cluster sizes.",
+        minimum=0,
+        maximum=0.99,
     )
     dot_scale: float = _setting(
-        10.0, "Multiplies the clustering loss's weights for the dot loss.", minimum=0
+        10.0, "With --loss=dot, the factor on the clustering loss's weights.", minimum=0
     )
     reconstruction_weight: float = _setting(
         0.0, "Weight of the decoder's loss; 0 turns the decoder off.", minimum=0
     )
     layer_weights: tuple[float, ...] = _setting(
         (1.0, 0.1),
-        "Reconstruction weights from the input up; the last one repeats.",
+        "The decoder's loss weights by layer, from the input up; the last one repeats.",
         minimum=0,
         of=float,
     )
-    consistency_weight: float = _setting(1.0, "Weight of the clean-to-noisy KL.", minimum=0)
-    supervised_weight: float = _setting(0.6, "Weight of the pseudo-label loss.", minimum=0)
-    neighbour_weight: float = _setting(2.0, "Weight of the neighbour loss.", minimum=0)
-    t_pos: float = _setting(0.8, "Share of members behind a positive edge.", above=0, maximum=1)
-    t_neg: float = _setting(0.6, "Share of members behind a negative edge.", above=0, maximum=1)
-    min_confidence: float = _setting(
-        0.0, "A row gets edges only if every member is surer than this.", minimum=0, maximum=1
+    consistency_weight: float = _setting(
+        1.0, "Weight of the loss that asks for the same cluster with and without noise.", minimum=0
     )
-    batch_size: int = _setting(256, "Rows a step, over all replicas.", minimum=2)
-    shuffle: bool = _setting(True, "Off, every epoch takes the rows in their given order.")
+    supervised_weight: float = _setting(0.6, "Weight of the pseudo-label loss.", minimum=0)
+    neighbour_weight: float = _setting(
+        2.0, "Weight of the loss that asks neighbouring rows to share a cluster.", minimum=0
+    )
+    t_pos: float = _setting(
+        0.8,
+        "Two rows get one pseudo-label if this share of the members puts them together.",
+        above=0,
+        maximum=1,
+    )
+    t_neg: float = _setting(
+        0.6,
+        "Two rows can get different pseudo-labels if this share of members parts them.",
+        above=0,
+        maximum=1,
+    )
+    min_confidence: float = _setting(
+        0.0,
+        "A row gets a pseudo-label only if every member is surer of it than this.",
+        minimum=0,
+        maximum=1,
+    )
+    batch_size: int = _setting(256, "Rows in each training step, over all devices.", minimum=2)
+    shuffle: bool = _setting(
+        True, "Shuffle the rows for each epoch. Off, they keep their given order."
+    )
     published_order: bool = _setting(
         False,
         "Take the first pass through --dataset=mnist in the order of its original file, as the "
         "paper's authors did. Other data is shuffled either way.",
     )
-    learning_rate: float = _setting(0.01, "Adam's learning rate.", above=0)
+    learning_rate: float = _setting(
+        0.01, "The Adam optimiser's learning rate in the first pass.", above=0
+    )
     last_learning_rate: float = _setting(
         0.2, "The share of the learning rate left in the last round.", above=0, maximum=1
     )
     precision: str = _setting(
         "auto",
-        "The type of training products; auto is bfloat16 where the hardware has it.",
+        "The number type of matrix products in training; auto is bfloat16 where the "
+        "hardware has it.",
         choices=("auto", "float32", "bfloat16"),
     )
-    xla: bool = _setting(False, "Compile the step with XLA, on a single replica.")
+    xla: bool = _setting(
+        False, "Compile the training step with XLA, if it runs on a single device."
+    )
 
     def __post_init__(self) -> None:
         for setting in dataclasses.fields(self):

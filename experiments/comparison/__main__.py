@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from experiments import data_sets
 from experiments.comparison import cells
 from experiments.comparison.columns import COLUMNS
 from experiments.comparison.method import Method, Settings, Task, all_methods
 from experiments.comparison.table import longest
+from experiments.data_sets import labels_of
 from kingdra_tf import InputError
 
 PAPER_SETS = "mnist,stl10,cifar10,reuters,20news"
@@ -80,8 +80,8 @@ def _run_column(name: str, flags: argparse.Namespace) -> None:
 
     @cache  # Not loaded at all if every cell is stored.
     def data() -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-        samples = data_sets.shuffled(column.load(flags.data))
-        return column.features(samples), data_sets.labels_of(samples), samples.published_places
+        samples = column.samples(flags.data)
+        return column.features(samples), labels_of(samples), samples.published_places
 
     for seed in flags.seeds:
         for method in map(all_methods().__getitem__, flags.methods):

@@ -28,6 +28,9 @@ class Column:
     load: Callable[[Path], Samples]
     recipe: Recipe
 
+    def samples(self, folder: Path) -> Samples:
+        return data_sets.shuffled(self.load(folder))
+
     def features(self, samples: Samples) -> np.ndarray:
         name = "none" if samples.kind == "vectors" else self.recipe.encoder
         return np.asarray(

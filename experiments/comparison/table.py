@@ -1,4 +1,4 @@
-"""FittedLayer cells as Markdown: our table beside the paper's, and each cell's schedule."""
+"""Stored cells as Markdown: our table beside the paper's, and each cell's schedule."""
 
 import math
 from collections import defaultdict

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-import clevercsv
 import pandas as pd
 
 from kingdra_tf.data.grids import MalformedRow, table_from_rows
@@ -50,6 +49,8 @@ def read_delimited(file: TextFile, notes: list[str]) -> pd.DataFrame:
 
 
 def _sniff(file: TextFile) -> dict[str, Any]:
+    import clevercsv  # Slow to load, which other inputs should not pay for.
+
     lines = [line for line in islice(file.lines(), SNIFFED_LINES) if line.strip()] or [""]
     sample = "".join(lines)[:SNIFFED_CHARACTERS]
     if declared := SEPARATOR_LINE.fullmatch(lines[0]):

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from sklearn.metrics import euclidean_distances
-from sknetwork.clustering import Louvain
 
 from kingdra_tf.graph import cuts
 from kingdra_tf.graph.partitions import group_means, renumber
@@ -73,6 +72,8 @@ class Hierarchy:
 
 def communities(graph: sparse.csr_array) -> np.ndarray:
     """Small Louvain communities: [samples]."""
+    from sknetwork.clustering import Louvain  # Slow to load, and not needed when K is given.
+
     # In a small graph a high resolution would leave single rows.
     resolution = min(LEAF_RESOLUTION, max(1, graph.shape[0] / 100))
     matrix = sparse.csr_matrix(graph, dtype=np.float64)

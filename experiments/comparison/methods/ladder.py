@@ -21,7 +21,7 @@ from kingdra_tf.training.rounds import Round
 
 def schedule(recipe: Recipe, budget: float) -> Settings:
     """The budget's share of the epochs. Rounds shorten first; the first pass keeps its length."""
-    assert recipe.epochs
+    assert recipe.epochs and recipe.rounds is not None
     first = recipe.first_epochs or recipe.epochs
     total = budget * (first + recipe.rounds * recipe.epochs)
     first, epochs = min(first, scaled(1, total / 2)), scaled(recipe.epochs, budget)
