@@ -19,7 +19,7 @@ from kingdra_tf.graph.partitions import fill_empty, group_means, group_medians, 
 from kingdra_tf.graph.repeats import distinct_rows, find_bursts, merge_repeats
 from kingdra_tf.graph.start import find_start, weighted_vote
 from kingdra_tf.graph.steering import steer
-from kingdra_tf.graph.weighing import unevenness_weight, vote_weights
+from kingdra_tf.graph.weighing import size_costs, unevenness_weight, vote_weights
 from kingdra_tf.metrics import accuracy
 from kingdra_tf.model.trust import group_quality, most_confused
 from tests.helpers import are_nested, blobs, same_groups
@@ -162,8 +162,14 @@ def test_a_vote_matches_the_numbers_and_then_weighs_them(weights, third):
 def test_unequal_sizes_cost_less_the_less_even_the_even_searches_end():
     assert cuts.unevenness(np.array([3, 1])) == pytest.approx(0.75 * np.log(1.5) - np.log(2) / 4)
     weights = [unevenness_weight(unevenness, 0.03) for unevenness in (0, 0.04, 1)]
-    assert weights == pytest.approx([3, 0, -5])
+    assert weights == pytest.approx([4, 0, -7])
     assert unevenness_weight(1, cut_share=0) == 0
+
+
+def test_sizes_far_from_the_usual_candidates_cost_more_if_lumped_than_if_evened():
+    kinds, uneven = np.array([*"abcde", "pieces"]), np.array([0, 0.15, 0.15, 0.35, 0.75, 1.55])
+    expected = np.log(2) * np.array([1, 0, 0, 0, 10, 20])
+    np.testing.assert_allclose(size_costs(kinds, uneven, np.zeros(6)), expected, atol=1e-9)
 
 
 def test_the_true_groups_outweigh_a_slicing_and_a_lumping():

@@ -14,32 +14,46 @@ from kingdra_tf.graph.partitions import group_means
 
 # These were chosen together, for the accuracy of the vote on some hundred labelled tasks of every
 # kind and balance.
-CLEAN_CUT_WEIGHT = 1.3  # The cut against chance, which tells a gap from a mere thinning.
+CLEAN_CUT_WEIGHT = 1.7  # The cut against chance, which tells a gap from a mere thinning.
 CUT_WEIGHT = 5.0  # The plain cut, which decides where clusters touch.
 VOLUME_WEIGHT = 1.0  # The clusters' volume, which decides where the graph cannot.
-LARGEST_WEIGHT = 2.0  # The largest cluster's share: lumping rows together always cuts little.
-OPTIMISM = 2.0  # Some kinds search the very graph that judges them, and exploit its chance gaps.
+LARGEST_WEIGHT = 1.5  # The largest cluster's share: lumping rows together always cuts little.
+OPTIMISM = 2.5  # Some kinds search the very graph that judges them, and exploit its chance gaps.
 SMALL_CUT = 0.03  # Of the edges. Clusters that lose fewer hardly touch.
 STRAY_EDGES, STRAY_SHARE = 1.5, 0.001  # Cuts that differ by this much differ by chance.
 MAX_VOLUME_AXES = 32  # Further axes hold little but noise.
+
+# Unevenness is the KL of a partition's sizes from equal ones. Most kinds lean toward equal sizes,
+# so the truth may be twice as uneven as the usual candidate. One that is more so has lumped.
+PLAUSIBLE_FACTOR, PLAUSIBLE_FLOOR = 2.0, 0.05
+TOO_UNEVEN_WEIGHT, TOO_EVEN_WEIGHT = 10.0, 1.0
 # A search for equal sizes ends this uneven on data that is neither clearly even nor uneven.
-NEUTRAL_UNEVENNESS, UNEVENNESS_FLOOR = 0.04, 0.01
+NEUTRAL_UNEVENNESS, NEUTRAL_FLOOR = 0.04, 0.01
 # The weight on unevenness goes from one limit to the other as that figure grows from 0.03 to 0.09.
-UNEVENNESS_SLOPE, MIN_UNEVENNESS_WEIGHT, MAX_UNEVENNESS_WEIGHT = 15, -10, 3
+UNEVENNESS_SLOPE, MIN_UNEVENNESS_WEIGHT, MAX_UNEVENNESS_WEIGHT = 20, -14, 4
 
 
 def vote_weights(
     near: Neighbourhood, graph: sparse.csr_array, by_kind: Mapping[str, np.ndarray]
 ) -> np.ndarray:
     """[kinds], summing to 1. `graph` is the narrow one."""
-    partitions, is_even = list(by_kind.values()), np.isin(list(by_kind), EVEN_KINDS)
+    kinds, partitions = np.array(list(by_kind)), list(by_kind.values())
     cut_shares = np.array([_cut_share(graph, labels) for labels in partitions])
-    costs = partition_costs(near, partitions, cut_shares)
-    costs += OPTIMISM * np.isin(list(by_kind), NARROW_KINDS)
-    if is_even.any():
-        uneven = np.array([cuts.unevenness(np.bincount(p, near.weights)) for p in partitions])
-        costs += unevenness_weight(uneven[is_even].mean(), cut_shares[is_even].mean()) * uneven
-    return softmax(-costs)
+    uneven = np.array([cuts.unevenness(np.bincount(p, near.weights)) for p in partitions])
+    costs = partition_costs(near, partitions, cut_shares) + size_costs(kinds, uneven, cut_shares)
+    return softmax(-costs - OPTIMISM * np.isin(kinds, NARROW_KINDS))
+
+
+def size_costs(kinds: np.ndarray, uneven: np.ndarray, cut_shares: np.ndarray) -> np.ndarray:
+    """What each partition's unevenness costs, given what all of them say of the true sizes."""
+    usual = np.median(uneven[kinds != "pieces"])  # Pieces are uneven on almost any data.
+    excess = np.log((uneven + PLAUSIBLE_FLOOR) / (usual + PLAUSIBLE_FLOOR))
+    beyond = np.maximum(np.abs(excess) - np.log(PLAUSIBLE_FACTOR), 0)
+    costs = beyond * np.where(excess > 0, TOO_UNEVEN_WEIGHT, TOO_EVEN_WEIGHT)
+    if (is_even := np.isin(kinds, EVEN_KINDS)).any():
+        weight = unevenness_weight(uneven[is_even].mean(), cut_shares[is_even].mean())
+        costs += weight * (uneven if weight > 0 else uneven.clip(max=PLAUSIBLE_FACTOR * usual))
+    return costs
 
 
 def unevenness_weight(unevenness: float, cut_share: float) -> float:
@@ -49,7 +63,7 @@ def unevenness_weight(unevenness: float, cut_share: float) -> float:
     outlying clump. If gaps forced them apart, the sizes do differ; and if they still cut many
     edges, by more than they found.
     """
-    ratio = (NEUTRAL_UNEVENNESS + UNEVENNESS_FLOOR) / (unevenness + UNEVENNESS_FLOOR)
+    ratio = (NEUTRAL_UNEVENNESS + NEUTRAL_FLOOR) / (unevenness + NEUTRAL_FLOOR)
     weight = np.clip(UNEVENNESS_SLOPE * np.log(ratio), MIN_UNEVENNESS_WEIGHT, MAX_UNEVENNESS_WEIGHT)
     return float(weight if weight > 0 else weight * cut_share / (cut_share + SMALL_CUT))
 
