@@ -157,11 +157,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", help=f"Any of {', '.join(STUDIES)}; or new_data.")
     parser.add_argument("--data", type=Path, default=Path("data"))
-    parser.add_argument("--sets", default="suite,first", help="Names; or suite, or first.")
+    parser.add_argument("--sets", default="held_out,suite,first", help="Names, or those groups.")
     parser.add_argument("--seeds", default="0,1,2")
     flags = parser.parse_args()
     seeds = [int(seed) for seed in flags.seeds.split(",")]
-    groups = {"suite": data_sets.SUITE, "first": list(data_sets.LOADERS)}
+    groups = {
+        "held_out": data_sets.HELD_OUT,
+        "suite": data_sets.SUITE,
+        "first": list(data_sets.LOADERS),
+    }
     for name in [n for given in flags.sets.split(",") for n in groups.get(given, [given])]:
         if flags.studies == "new_data":
             for seed in seeds:

@@ -23,11 +23,10 @@ TITLES = {
     "usps_tail": "USPS, long tail 1:10",
     "single_cell": "Mouse bladder cells",
 }
-DEVELOPED = [name for name in SUITE if name not in HELD_OUT]
-GROUPS = {"Held out": HELD_OUT, "Rest of the suite": DEVELOPED, "Classic sets": list(TITLES)}
+GROUPS = {"Held out": HELD_OUT, "The suite": SUITE}
 
 
-def runs(study: str, names: Sequence[str] = (*SUITE, *TITLES)) -> pd.DataFrame:
+def runs(study: str, names: Sequence[str] = (*HELD_OUT, *SUITE, *TITLES)) -> pd.DataFrame:
     """A row for each run of those sets, in their order, indexed by the set's name."""
     table = pd.DataFrame.from_dict(records.read(study), orient="index")
     table.index = table.index.str.split().str[0]
@@ -81,7 +80,7 @@ def _classic() -> str:
     )
 
 
-def _stages(groups: Sequence[str]) -> str:
+def _stages() -> str:
     def row(group: str) -> list[str]:
         ours = means("default", GROUPS[group])
         stages = (
@@ -96,7 +95,7 @@ def _stages(groups: Sequence[str]) -> str:
     return markdown(
         "Sets | K-means, plain features | K-means, our features | The start | Networks and rounds"
         " | Their worst change to a set",
-        map(row, groups),
+        map(row, GROUPS),
     )
 
 
@@ -171,10 +170,9 @@ def _by_set(study: str, header: str, *columns: str) -> str:
 def tables() -> dict[str, str]:
     return {
         "held_out": _beside_peers(HELD_OUT),
-        "developed": _beside_peers(DEVELOPED),
+        "suite": _beside_peers(SUITE),
         "classic": _classic(),
-        "stages_held_out": _stages(["Held out"]),
-        "stages_added": _stages(["Held out", "Rest of the suite"]),
+        "stages_added": _stages(),
         "decoder": _decoder(),
         "levels": _levels(),
         "trust": _trust(),

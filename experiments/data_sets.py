@@ -70,15 +70,16 @@ def _image_folders(path: Path) -> Samples:
     return dataclasses.replace(as_samples(images), labels=labels)
 
 
-# The wider suite, as files in the folder's `suite/`. The default was developed on all but these.
-HELD_OUT = (
-    *("ecoli", "dermatology", "noise_hdbscan", "dry_bean", "worm_neuron_scrna", "neu_steel"),
-    *("clinc150", "gnad_de"),
-)
+# These are files in the folder's `suite/`. The default was developed on the suite.
 SUITE = (
-    *("iris", "wine", "penguins", "mushroom", "spiral", "aggregation", "optdigits", "mfeat"),
-    *("har_features", "shuttle", "coil20", "kmnist", "bbc_news", "tweet89", "searchsnippets"),
-    *("xsid_mixed", "thucnews_zh", *HELD_OUT),
+    *("iris", "wine", "ecoli", "penguins", "mushroom", "dermatology", "spiral", "aggregation"),
+    *("noise_hdbscan", "optdigits", "mfeat", "dry_bean", "har_features", "shuttle"),
+    *("worm_neuron_scrna", "coil20", "kmnist", "neu_steel", "bbc_news", "tweet89", "clinc150"),
+    *("searchsnippets", "xsid_mixed", "gnad_de", "thucnews_zh"),
+)
+HELD_OUT = (
+    *("glass", "zoo", "soybean", "olive_oils", "thyroid", "crabs", "tissue_genes", "pbmc"),
+    *("fashion", "orl_faces"),
 )
 READERS = {".npz": arrays, ".jsonl.gz": _texts, ".csv": _table, ".zip": _image_folders}
 

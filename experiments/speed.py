@@ -37,8 +37,7 @@ from kingdra_tf.training.time_estimate import product_rate
 from kingdra_tf.training.trainer import Trainer
 
 OFFICIAL_RATE = 3.5  # The released code's samples a second, per GFLOP/s of a 2048 x 2048 product.
-PROCESS_INPUTS = [(name, "vectors") for name in ("stl10", "20news", "mnist")]
-PROCESS_INPUTS += [("mnist", "pixels")]
+PROCESS_INPUTS = [("stl10", "vectors"), ("20news", "vectors"), ("mnist", "pixels")]
 
 
 def seconds(work: Callable[[], object]) -> float:
