@@ -58,7 +58,8 @@ class Job:
     def identity(self, samples: Samples) -> str:
         """Differs between any two fits whose finished rounds could differ."""
         settings = self.recipe.as_dict()
-        if self.recipe.last_learning_rate == 1:  # Then a round does not depend on those after it.
+        # Then a round does not depend on how many follow it.
+        if self.recipe.last_learning_rate == 1 and self.recipe.rounds is not None:
             del settings["rounds"]
         earlier = self.previous and (self.previous.summary, self.previous.edits)
         parts = samples.digest(), settings, self.n_clusters, self.seed, self.known_labels, earlier

@@ -41,7 +41,7 @@ def smooth_partition(graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
 
 
 def link(points: np.ndarray, method: str) -> np.ndarray:
-    """SciPy's linkage, with the distances from one matrix product, which is ten times as fast."""
+    """SciPy's linkage, with the distances from one matrix product in place of its own loop."""
     return linkage(squareform(euclidean_distances(points), checks=False), method)
 
 

@@ -11,9 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from kingdra_tf.graph.candidates import (
-    candidate_partitions,
-)
+from kingdra_tf.graph.candidates import candidate_partitions
 from kingdra_tf.graph.neighbours import Neighbourhood
 from kingdra_tf.graph.partitions import fill_empty, match
 from kingdra_tf.graph.weighing import vote_weights

@@ -112,9 +112,9 @@ class Ladder(keras.Model):
         """Each member's cluster, [samples, members], and the least sure member's probability."""
         votes, least = [], []
         for chunk in chunks(rows):
-            probabilities = np.asarray(memoryview(self.call(chunk)))  # `numpy()` would copy.
+            probabilities = self.call(chunk).numpy()
             votes.append(probabilities.argmax(axis=-1).T)
-            least.append(np.take_along_axis(probabilities, votes[-1].T[..., None], -1).min(0)[:, 0])
+            least.append(probabilities.max(axis=-1).min(axis=0))
         return np.concatenate(votes).astype(np.int16), np.concatenate(least)
 
     def store_statistics(self, rows: np.ndarray) -> None:

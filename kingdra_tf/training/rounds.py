@@ -70,7 +70,8 @@ def run_rounds(
 
         # Train every member on all the rows, and on the pseudo-labelled ones once there are any.
         began, n_steps = time.perf_counter(), trainer.steps_in(number)
-        rate_share = recipe.last_learning_rate ** (is_last or number / max(recipe.max_rounds, 1))
+        share_done = 1.0 if is_last else number / max(recipe.max_rounds, 1)
+        rate_share = recipe.last_learning_rate**share_done
         losses = trainer.train(number, n_steps, _targets(trainer, last), advance, rate_share)
 
         # Let the members vote, with the whole data set's statistics.
