@@ -5,9 +5,11 @@ python -m experiments.speed step,graph,encoders,process,second_fit,levels --data
 
 import argparse
 import os
+import shutil
 import tempfile
 import time
 import tracemalloc
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -38,6 +40,8 @@ from kingdra_tf.training.trainer import Trainer
 
 OFFICIAL_RATE = 3.5  # The released code's samples a second, per GFLOP/s of a 2048 x 2048 product.
 PROCESS_INPUTS = [("stl10", "vectors"), ("20news", "vectors"), ("mnist", "pixels")]
+PEERS = ("umap", "evoc")
+REPEATS = 3  # On the first input. The median leaves out the run in which a peer compiles.
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -143,19 +147,19 @@ def process(folder: Path) -> None:
             source, out, count = Path(scratch, "rows.npy"), Path(scratch, "out"), labels.max() + 1
             np.save(source, rows)
             flags = f"--input={source}", f"--clusters={count}", f"--output_dir={out}"
-            ours = measure(*COMMAND, *flags).seconds
-            figures = {
-                "seconds": ours,
-                "report_share": figures_in(out)["seconds"]["report"] / ours,
-                "accuracy": accuracy(labels, clusters_in(out)),
-            }
-            for peer in ("umap", "evoc"):
-                found = Path(scratch, "peer.npy")
-                command = Path(__file__).with_name("peer_process.py"), peer, source, count, found
-                if (name, kind) == PROCESS_INPUTS[0]:  # Each compiles on its first use.
-                    measure(*command)
-                figures[f"{peer}_seconds"] = measure(*command).seconds
-                figures[f"{peer}_accuracy"] = accuracy(labels, np.load(found))
+            script = Path(__file__).with_name("peer_process.py")
+            commands = {"": (*COMMAND, *flags)}
+            commands |= {f"{p}_": (script, p, source, count, f"{scratch}/{p}") for p in PEERS}
+            times = defaultdict(list)
+            for _ in range(REPEATS if (name, kind) == PROCESS_INPUTS[0] else 1):
+                shutil.rmtree(out, ignore_errors=True)
+                for who, command in commands.items():
+                    times[f"{who}seconds"].append(measure(*command).seconds)
+            figures = {key: float(np.median(values)) for key, values in times.items()}
+            figures["report_share"] = figures_in(out)["seconds"]["report"] / figures["seconds"]
+            figures["accuracy"] = accuracy(labels, clusters_in(out))
+            for peer in PEERS:
+                figures[f"{peer}_accuracy"] = accuracy(labels, np.load(f"{scratch}/{peer}.npy"))
         records.store("speed", f"process {name} {kind}", figures)
 
 

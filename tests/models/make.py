@@ -53,7 +53,8 @@ def cases():
 def fitted_models():
     """Each case's name, model and inputs."""
     for name, (recipe, data, inputs) in cases().items():
-        yield name, Kingdra(3, recipe=recipe).fit(data), inputs
+        # The untrained encoder finds two groups there. A third would leave answers to rounding.
+        yield name, Kingdra(2 if name == "languages" else 3, recipe=recipe).fit(data), inputs
     rows = blobs([30] * 6, width=5)[0]
     first = Kingdra("auto", recipe=TINY).fit(rows)
     edits = {"merge": [[0, 1]], "rename": {0: "Merged"}}
