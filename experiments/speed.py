@@ -148,7 +148,7 @@ def process(folder: Path) -> None:
             np.save(source, rows)
             flags = f"--input={source}", f"--clusters={count}", f"--output_dir={out}"
             script = Path(__file__).with_name("peer_process.py")
-            commands = {"": (*COMMAND, *flags)}
+            commands: dict[str, tuple] = {"": (*COMMAND, *flags)}
             commands |= {f"{p}_": (script, p, source, count, f"{scratch}/{p}") for p in PEERS}
             times = defaultdict(list)
             for _ in range(REPEATS if (name, kind) == PROCESS_INPUTS[0] else 1):
