@@ -40,18 +40,20 @@ def candidate_partitions(
     wide, close = near.wide_graph(width), near.wide_graph(min(width, AVERAGED_NEIGHBOURS))
     walk = sparse.diags_array(1 / close.sum(axis=1)) @ close
     blurred = _averaged(walk, near.rows, FEW_STEPS)
+    blurred_bearings = _bearings(blurred)
     all_kinds = n_clusters <= MAX_CLUSTERS_FOR_ALL_KINDS
 
     def of_cores(rng: np.random.Generator) -> Kinds:
         make = Partitioner(near, wide, n_clusters, rng)
         cores = _averaged(walk, blurred, MANY_STEPS - FEW_STEPS)
-        found = {"cores average linkage": make.linkage(_bearings(cores), "average")}
+        bearings = _bearings(cores)
+        found = {"cores average linkage": make.linkage(bearings, "average")}
         if not all_kinds:
-            return found | {"cores ward": make.linkage(_bearings(cores), "ward")}
+            return found | {"cores ward": make.linkage(bearings, "ward")}
         return found | {
-            "cores kmeans": make.kmeans(_bearings(cores)),
+            "cores kmeans": make.kmeans(bearings),
             "cores spectral": make.kmeans(_main_directions(cores, n_clusters)),
-            "second average linkage": make.linkage(_bearings(blurred), "average"),
+            "second average linkage": make.linkage(blurred_bearings, "average"),
             "second even cut": make.search(EVEN),
             "second free cut": make.search(FREE),
         }
@@ -60,8 +62,8 @@ def candidate_partitions(
         make = Partitioner(near, wide, n_clusters, rng)
         found = {
             "kmeans": make.kmeans(near.rows),
-            "blurred kmeans": make.kmeans(_bearings(blurred)),
-            "blurred average linkage": make.linkage(_bearings(blurred), "average"),
+            "blurred kmeans": make.kmeans(blurred_bearings),
+            "blurred average linkage": make.linkage(blurred_bearings, "average"),
         }
         if all_kinds:
             found |= {"even cut": make.search(EVEN), "free cut": make.search(FREE)}
